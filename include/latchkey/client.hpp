@@ -1,0 +1,64 @@
+#pragma once
+
+#include <latchkey/barrier.hpp>
+#include <latchkey/client_options.hpp>
+#include <latchkey/latch.hpp>
+#include <latchkey/mutex.hpp>
+#include <latchkey/semaphore.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace latchkey {
+
+/// The way to one server. Thread-safe; make one per process and share it. Copies are the same
+/// client. It connects on first use, and its threads and connections do not grow with the number
+/// of names, holds or waiters.
+///
+/// Handles and leases keep the client alive, so it may be destroyed before them. In a forked child
+/// it reconnects under a new identity.
+///
+/// A name is any 1 to 1024 bytes, and stands for one kind of object at a time. Making a handle does
+/// no I/O.
+class Client {
+public:
+    /// Throws `std::invalid_argument` for a malformed URL or option.
+    explicit Client(std::string_view url, ClientOptions options = {});
+    explicit Client(const ClientOptions& options);
+
+    /// Takes the URL from `LATCHKEY_URL`, and throws `std::invalid_argument` if that is not set.
+    [[nodiscard]] static Client from_environment(ClientOptions options = {});
+
+    /// One round trip. Throws `Unavailable` or `Misconfigured` if the server cannot be used.
+    void ping() const;
+
+    /// The server, database and prefix as a URL with no credentials.
+    [[nodiscard]] const std::string& address() const noexcept;
+
+    [[nodiscard]] Mutex mutex(std::string_view name, const MutexOptions& options = {}) const;
+
+    [[nodiscard]] Semaphore semaphore(std::string_view name, std::int64_t permits,
+                                      const SemaphoreOptions& options = {}) const;
+    /// Declares no number: for resizing, or for joining one that is in use or has an override.
+    [[nodiscard]] Semaphore semaphore(std::string_view name,
+                                      const SemaphoreOptions& options = {}) const;
+
+    [[nodiscard]] Latch latch(std::string_view name, std::int64_t count,
+                              const LatchOptions& options = {}) const;
+    /// Joins without creating.
+    [[nodiscard]] Latch latch(std::string_view name, const LatchOptions& options = {}) const;
+
+    [[nodiscard]] Barrier barrier(std::string_view name, std::int64_t parties,
+                                  BarrierOptions options = {}) const;
+    /// Joins without creating.
+    [[nodiscard]] Barrier barrier(std::string_view name, BarrierOptions options = {}) const;
+
+private:
+    friend class engine::Core;
+
+    std::shared_ptr<engine::Core> core_;
+};
+
+} // namespace latchkey
