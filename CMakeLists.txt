@@ -3,7 +3,10 @@ project(latchkey VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Locks, semaphores, latches, barriers and scheduled jobs over Redis or Valkey")
 
 option(LATCHKEY_BUILD_CLI "Build the latchkey program" ${PROJECT_IS_TOP_LEVEL})
-option(LATCHKEY_BUILD_TESTS "Build the tests, examples, demo and benchmark" OFF)
+option(LATCHKEY_BUILD_TESTS "Build the tests and examples" OFF)
+option(LATCHKEY_BUILD_DEMO "Build the demo" OFF)
+option(LATCHKEY_BUILD_BENCH "Build the benchmark" OFF)
+option(LATCHKEY_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -12,7 +15,13 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
 
+list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/modules)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+find_package(hiredis REQUIRED)
 
 add_subdirectory(src)
+
+if(LATCHKEY_INSTALL)
+  include(cmake/Install.cmake)
+endif()
