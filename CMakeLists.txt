@@ -22,6 +22,11 @@ find_package(hiredis REQUIRED)
 
 add_subdirectory(src)
 
+if(LATCHKEY_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
 if(LATCHKEY_INSTALL)
   include(cmake/Install.cmake)
 endif()

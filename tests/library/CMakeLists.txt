@@ -1,0 +1,2 @@
+latchkey_add_tests(library_tests
+  test_server_test.cpp)
