@@ -36,9 +36,9 @@ struct LatchOptions {
 ///     count_down  | `Misconfigured`              | counts   | no effect  | `Broken`
 ///     count       | `Misconfigured`              | the rest | 0          | `Broken`
 ///
-/// A handle with a count creates a missing latch on any of these, and gets `Misconfigured` while
-/// the latch counts from a number that is neither its own nor was set by `try_set_count`. Missing
-/// is never read as finished: a waiter whose latch vanishes gets `Broken`.
+/// A handle with a count creates a missing latch on any of these, and gets `Misconfigured` if it
+/// states neither the number that the latch was declared with nor the one it was last armed with.
+/// Missing is never read as finished: a waiter whose latch vanishes gets `Broken`.
 class Latch {
 public:
     /// Creates it if it is missing. The handle must have a count.

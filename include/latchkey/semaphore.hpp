@@ -57,6 +57,9 @@ public:
 
     [[nodiscard]] const std::string& name() const noexcept;
 
+    /// True for the same client and name.
+    [[nodiscard]] bool operator==(const Semaphore& other) const noexcept;
+
 private:
     friend class Client;
     explicit Semaphore(std::shared_ptr<const sync::Pool> pool) noexcept;

@@ -1,0 +1,106 @@
+#include "engine/core.hpp"
+
+#include <latchkey/client.hpp>
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+
+namespace latchkey::engine {
+namespace {
+
+/// Every engine of the process. It is never destroyed, so clients in static storage can end late.
+struct Process {
+    std::mutex mutex;
+    std::list<Engine> engines;
+    /// The parent's engines. Their threads are gone and their locks stay taken.
+    std::list<Engine> inherited;
+    std::list<redis::Loop::Guard> held_for_fork;
+    std::list<redis::Loop::Guard> held_for_ever;
+
+    static Process& instance();
+};
+
+void before_fork() {
+    Process& process = Process::instance();
+    process.mutex.lock();
+    for (Engine& engine : process.engines) {
+        process.held_for_fork.emplace_back(engine.loop());
+    }
+}
+
+void after_fork_in_parent() {
+    Process& process = Process::instance();
+    process.held_for_fork.clear();
+    process.mutex.unlock();
+}
+
+void after_fork_in_child() {
+    Process& process = Process::instance();
+    for (Engine& engine : process.engines) {
+        engine.mark_inherited();
+    }
+    process.inherited.splice(process.inherited.end(), process.engines);
+    process.held_for_ever.splice(process.held_for_ever.end(), process.held_for_fork);
+    process.mutex.unlock();
+}
+
+void at_exit() {
+    Process& process = Process::instance();
+    const std::scoped_lock lock{process.mutex};
+    for (Engine& engine : process.engines) {
+        engine.drain();
+    }
+}
+
+Process& Process::instance() {
+    static Process* const process = [] {
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+        static_cast<void>(std::atexit(at_exit));
+        return new Process;
+    }();
+    return *process;
+}
+
+} // namespace
+
+Core::Core(const ClientOptions& options)
+    : settings_{std::make_shared<const redis::Settings>(redis::read_settings(options))} {}
+
+Core::~Core() {
+    const Engine* const own = engine_;
+    if (own == nullptr || own->inherited()) {
+        return;
+    }
+    std::list<Engine> ending;
+    {
+        Process& process = Process::instance();
+        const std::scoped_lock lock{process.mutex};
+        ending.splice(ending.end(), process.engines,
+                      std::ranges::find(process.engines, own, [](Engine& each) { return &each; }));
+    }
+    ending.front().drain();
+}
+
+const std::shared_ptr<Core>& Core::of(const Client& client) noexcept {
+    return client.core_;
+}
+
+Engine& Core::engine() {
+    const auto usable = [](const Engine* engine) {
+        return engine != nullptr && !engine->inherited();
+    };
+    if (!usable(engine_)) {
+        Process& process = Process::instance();
+        const std::scoped_lock lock{process.mutex};
+        if (!usable(engine_)) {
+            engine_ = &process.engines.emplace_back(settings_, weak_from_this());
+        }
+    }
+    return *engine_;
+}
+
+} // namespace latchkey::engine

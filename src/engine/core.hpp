@@ -1,0 +1,50 @@
+#pragma once
+
+#include "engine/engine.hpp"
+#include "engine/object.hpp"
+#include "redis/settings.hpp"
+
+#include <latchkey/lease.hpp>
+
+#include <atomic>
+#include <memory>
+
+namespace latchkey {
+class Client;
+}
+
+namespace latchkey::engine {
+
+/// What a `Client`, its handles and its leases share. It makes the engine on first use and anew in
+/// a forked child, and sees releases out when it is destroyed or the program exits.
+///
+/// Nothing that the engine owns may own its core, or neither would ever end.
+class Core : public std::enable_shared_from_this<Core> {
+public:
+    explicit Core(const ClientOptions& options);
+    Core(const Core&) = delete;
+    Core& operator=(const Core&) = delete;
+    ~Core();
+
+    [[nodiscard]] static const std::shared_ptr<Core>& of(const Client& client) noexcept;
+    [[nodiscard]] static Hold* hold_of(const Lease& lease) noexcept { return lease.hold_.get(); }
+
+    [[nodiscard]] Engine& engine();
+    [[nodiscard]] const std::shared_ptr<const redis::Settings>& settings() const {
+        return settings_;
+    }
+
+    [[nodiscard]] std::shared_ptr<const Object> object(std::string_view kind,
+                                                       std::string_view name) const {
+        return Object::make(settings_, kind, name);
+    }
+    [[nodiscard]] Lease lease(std::shared_ptr<Hold> hold) {
+        return {shared_from_this(), std::move(hold)};
+    }
+
+private:
+    std::shared_ptr<const redis::Settings> settings_;
+    std::atomic<Engine*> engine_ = nullptr;
+};
+
+} // namespace latchkey::engine

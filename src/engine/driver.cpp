@@ -1,0 +1,106 @@
+#include "engine/driver.hpp"
+
+#include "engine/thread.hpp"
+
+#include <utility>
+
+namespace latchkey::engine {
+namespace {
+
+constexpr std::chrono::milliseconds nap{2};
+constexpr int naps_before_dozing = 8;
+
+} // namespace
+
+Driver::Driver(redis::Loop& loop, std::function<bool()> has_backlog)
+    : loop_{loop}, has_backlog_{std::move(has_backlog)},
+      background_{start_thread("latchkey", [this] { run_in_background(); })} {}
+
+Driver::~Driver() {
+    {
+        const redis::Loop::Guard guard{loop_};
+        stopping_ = true;
+        loop_.interrupt();
+        summons_.notify_one();
+    }
+    background_.join();
+}
+
+void Driver::sleep(redis::Loop::Guard& guard, Sleeper& sleeper) {
+    if (sleeper.done_) {
+        return;
+    }
+    if (!loop_.attended()) {
+        lead(guard, sleeper);
+        return;
+    }
+    sleeper.parked_ = true;
+    ++parked_;
+    guard.unlock();
+    while (sem_wait(&sleeper.semaphore_) != 0) {
+    }
+}
+
+void Driver::wake(Sleeper& sleeper) {
+    sleeper.done_ = true;
+    if (sleeper.parked_) {
+        --parked_;
+        served_caller_ = true;
+        loop_.wake(sleeper.semaphore_);
+    } else if (&sleeper == leader_ && std::this_thread::get_id() != leading_thread_) {
+        loop_.interrupt();
+    }
+}
+
+// An exception from a handler leaves the loop's state unknown, and going on could grant wrongly.
+void Driver::run_one(redis::Loop::Guard& guard) {
+    [&]() noexcept {
+        guard.unlock();
+        loop_.run_one();
+        guard.lock();
+    }();
+}
+
+void Driver::lead(redis::Loop::Guard& guard, Sleeper& sleeper) {
+    loop_.set_attended(true);
+    leader_ = &sleeper;
+    leading_thread_ = std::this_thread::get_id();
+    ++leads_;
+    while (!sleeper.done_) {
+        run_one(guard);
+    }
+    leader_ = nullptr;
+    loop_.set_attended(false);
+    if (std::exchange(dozing_, false) || needed()) {
+        summons_.notify_one();
+    }
+}
+
+void Driver::run_in_background() {
+    redis::Loop::Guard guard{loop_};
+    std::uint64_t leads_seen = leads_ - 1;
+    int quiet_naps = 0;
+    while (!stopping_) {
+        quiet_naps = std::exchange(leads_seen, leads_) == leads_ ? quiet_naps + 1 : 0;
+        if (!loop_.attended() && (quiet_naps > 0 || needed())) {
+            loop_.set_attended(true);
+            served_caller_ = false;
+            while (!stopping_ && (!served_caller_ || needed())) {
+                run_one(guard);
+            }
+            loop_.set_attended(false);
+            leads_seen = leads_;
+        }
+        if (stopping_) {
+            break;
+        }
+        dozing_ = loop_.attended() && quiet_naps >= naps_before_dozing;
+        if (dozing_) {
+            summons_.wait(guard);
+        } else {
+            summons_.wait_for(guard, nap);
+        }
+    }
+}
+
+} // namespace latchkey::engine

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "redis/loop.hpp"
+
+#include <semaphore.h>
+
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <thread>
+
+namespace latchkey::engine {
+
+/// A thread that waits for one event.
+class Sleeper {
+public:
+    Sleeper() { sem_init(&semaphore_, 0, 0); }
+    Sleeper(const Sleeper&) = delete;
+    Sleeper& operator=(const Sleeper&) = delete;
+    ~Sleeper() { sem_destroy(&semaphore_); }
+
+private:
+    friend class Driver;
+
+    sem_t semaphore_{};
+    bool parked_ = false;
+    bool done_ = false;
+};
+
+/// Decides which thread runs the loop. A caller who finds nobody running it does so itself, which
+/// spares a lone caller two thread switches for each round trip. The background thread takes over
+/// at once when others wait, and otherwise within a few milliseconds of the last caller.
+class Driver {
+public:
+    /// `has_backlog` tells if something would be delayed by leaving the loop alone for a moment.
+    Driver(redis::Loop& loop, std::function<bool()> has_backlog);
+    Driver(const Driver&) = delete;
+    Driver& operator=(const Driver&) = delete;
+    ~Driver();
+
+    /// Returns after `wake`, possibly with the guard unlocked.
+    void sleep(redis::Loop::Guard& guard, Sleeper& sleeper);
+    void wake(Sleeper& sleeper);
+
+private:
+    void lead(redis::Loop::Guard& guard, Sleeper& sleeper);
+    void run_in_background();
+    void run_one(redis::Loop::Guard& guard);
+    [[nodiscard]] bool needed() const { return parked_ > 0 || has_backlog_(); }
+
+    redis::Loop& loop_;
+    std::function<bool()> has_backlog_;
+    std::condition_variable_any summons_;
+    const Sleeper* leader_ = nullptr;
+    std::thread::id leading_thread_;
+    std::uint64_t leads_ = 0;
+    std::size_t parked_ = 0;
+    bool served_caller_ = false;
+    bool dozing_ = false;
+    bool stopping_ = false;
+    std::thread background_;
+};
+
+} // namespace latchkey::engine

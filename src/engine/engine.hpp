@@ -1,0 +1,172 @@
+#pragma once
+
+#include "engine/answer.hpp"
+#include "engine/callbacks.hpp"
+#include "engine/driver.hpp"
+#include "engine/object.hpp"
+#include "engine/wait.hpp"
+#include "redis/loop.hpp"
+#include "redis/pipeline.hpp"
+#include "redis/subscriber.hpp"
+
+#include <latchkey/errors.hpp>
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <typeindex>
+#include <unordered_map>
+#include <utility>
+
+namespace latchkey::engine {
+
+class Entry;
+
+/// A client as one process has it: the loop, the connections, and all that is held or awaited.
+class Engine {
+public:
+    /// `owner` is what keeps this engine alive.
+    Engine(std::shared_ptr<const redis::Settings> settings, std::weak_ptr<void> owner);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    ~Engine();
+
+    // These take the loop's lock themselves.
+
+    /// Calls `begin` with a completion, under the lock, and blocks until that is called.
+    template <class Value, class Begin>
+    Value block(Begin&& begin);
+
+    /// The same for a `begin` that returns a `std::shared_ptr<Wait>`, which `stop` stops.
+    template <class Value, class Begin>
+    Value block(const Object& object, const std::stop_token& stop, Begin&& begin);
+
+    /// One request that is not a wait. Throws `Unavailable` or `Misconfigured`.
+    Answer call(const std::shared_ptr<const Object>& object, const redis::Verb& verb,
+                redis::Fields fields = {});
+
+    /// Waits a short while for releases that are still on their way.
+    void drain();
+
+    // These need no lock.
+
+    [[nodiscard]] redis::Loop& loop() { return loop_; }
+    [[nodiscard]] const redis::Settings& settings() const { return *settings_; }
+
+    /// True in a forked child, where the engine is the parent's and must not be used or destroyed.
+    [[nodiscard]] bool inherited() const noexcept { return inherited_; }
+    void mark_inherited() noexcept;
+
+    // These need the lock.
+
+    /// Makes an `Entry` and has it send its first request.
+    template <class Kind, class... Arguments>
+    std::shared_ptr<Kind> start(Arguments&&... arguments) {
+        auto entry = std::make_shared<Kind>(*this, std::forward<Arguments>(arguments)...);
+        adopt(entry);
+        return entry;
+    }
+
+    /// This engine's one `State`, for what a primitive shares between its callers.
+    template <class State>
+    State& shared() {
+        auto& state = shared_[typeid(State)];
+        if (!state) {
+            state = std::make_shared<State>();
+        }
+        return *static_cast<State*>(state.get());
+    }
+
+    void submit(redis::Request request) { pipeline_.submit(std::move(request)); }
+    [[nodiscard]] std::uint64_t next_subject() { return ++last_subject_; }
+
+    /// Runs users' code on another thread, and then `afterwards` under the lock.
+    void notify(std::function<void()> callback, std::function<void()> afterwards);
+
+    /// How long a wait whose time is up may still await the server's last word, which is what tells
+    /// "busy" from "unavailable".
+    [[nodiscard]] redis::Span grace() const;
+    [[nodiscard]] std::exception_ptr unavailable(const Object& object) const;
+    [[nodiscard]] static std::exception_ptr stopped(const Object& object);
+
+private:
+    friend class Entry;
+
+    template <class Value>
+    struct Blocked {
+        Sleeper sleeper;
+        Outcome<Value> outcome;
+
+        Completion<Value> completion(Driver& driver) {
+            return [this, &driver](Outcome<Value> result) {
+                outcome = std::move(result);
+                driver.wake(sleeper);
+            };
+        }
+        Value take() {
+            if (outcome.index() == 0) {
+                std::rethrow_exception(std::get<0>(outcome));
+            }
+            return std::get<1>(std::move(outcome));
+        }
+    };
+
+    void adopt(const std::shared_ptr<Entry>& entry);
+    void forget(const Entry& entry);
+    void count_holds(int change) { holds_ += change; }
+    [[nodiscard]] redis::Span recheck_interval() const;
+    void on_message(std::string_view message);
+    void recheck_all();
+
+    std::shared_ptr<const redis::Settings> settings_;
+    std::weak_ptr<void> owner_;
+    redis::Identity identity_;
+    redis::Loop loop_;
+    redis::Pipeline pipeline_;
+    redis::Subscriber subscriber_;
+    Callbacks callbacks_;
+    std::map<std::type_index, std::shared_ptr<void>> shared_;
+    std::unordered_map<std::uint64_t, std::shared_ptr<Entry>> entries_;
+    std::uint64_t last_subject_ = 0;
+    std::int64_t holds_ = 0;
+    std::atomic<bool> inherited_ = false;
+    /// Last, so that its thread ends before anything that it uses.
+    Driver driver_;
+};
+
+template <class Value, class Begin>
+Value Engine::block(Begin&& begin) {
+    Blocked<Value> blocked;
+    {
+        redis::Loop::Guard guard{loop_};
+        std::forward<Begin>(begin)(blocked.completion(driver_));
+        driver_.sleep(guard, blocked.sleeper);
+    }
+    return blocked.take();
+}
+
+template <class Value, class Begin>
+Value Engine::block(const Object& object, const std::stop_token& stop, Begin&& begin) {
+    std::weak_ptr<Wait> wait;
+    const std::stop_callback on_stop{stop, [this, &wait] {
+                                         // A forked child can stop a token that a thread of its
+                                         // parent was waiting with.
+                                         if (!inherited()) {
+                                             const redis::Loop::Guard guard{loop_};
+                                             if (const auto under_way = wait.lock()) {
+                                                 under_way->stop();
+                                             }
+                                         }
+                                     }};
+    return block<Value>([&](Completion<Value> done) {
+        if (stop.stop_requested()) {
+            done(stopped(object));
+        } else {
+            wait = std::forward<Begin>(begin)(std::move(done));
+        }
+    });
+}
+
+} // namespace latchkey::engine

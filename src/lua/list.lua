@@ -1,0 +1,56 @@
+-- Doubly linked lists of records, so that joining and leaving cost the same at any length. A list
+-- is a table in `head` with `first`, `last` and `size`. The outward links at its ends mean nothing,
+-- which saves rewriting a neighbour when an end leaves.
+
+local list = {}
+
+-- Puts the record before the one with the id `following`, or last.
+function list.insert(members, id, record, following)
+    local preceding
+    if not following then
+        preceding, members.last = members.last, id
+    else
+        local neighbour = store.get(following)
+        preceding = following ~= members.first and neighbour.prev or nil
+        neighbour.prev = id
+        store.put(following, neighbour)
+    end
+    if preceding then
+        local neighbour = store.get(preceding)
+        neighbour.next = id
+        store.put(preceding, neighbour)
+    else
+        members.first = id
+    end
+    record.prev, record.next = preceding, following
+    members.size = members.size + 1
+    store.put(id, record)
+end
+
+function list.remove(members, id, record)
+    if members.size == 1 then
+        members.first, members.last = nil, nil
+    elseif id == members.first then
+        members.first = record.next
+    elseif id == members.last then
+        members.last = record.prev
+    else
+        local before, after = store.get(record.prev), store.get(record.next)
+        before.next, after.prev = record.next, record.prev
+        store.put(record.prev, before)
+        store.put(record.next, after)
+    end
+    record.prev, record.next = nil, nil
+    members.size = members.size - 1
+end
+
+-- Iterates over ids and records. The loop may remove the current one.
+function list.each(members)
+    local following = members.first
+    return function()
+        local id = following
+        local record = id and store.get(id)
+        following = record and id ~= members.last and record.next or nil
+        return id, record
+    end
+end

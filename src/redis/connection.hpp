@@ -1,0 +1,76 @@
+#pragma once
+
+#include "redis/failure.hpp"
+#include "redis/loop.hpp"
+#include "redis/protocol.hpp"
+#include "redis/settings.hpp"
+#include "redis/stream.hpp"
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace latchkey::redis {
+
+/// One pipelined connection from login to close. It closes itself when a reply is overdue, and
+/// pings when it has been silent, so a dead peer is noticed even if the socket stays open.
+class Connection final : private Stream::Listener {
+public:
+    using Handler = std::function<void(Reply&&)>;
+
+    struct Events {
+        /// Logged in; gets the reply to `HELLO`.
+        std::function<void(const Reply&)> on_ready;
+        /// Handlers of unanswered commands are not called.
+        std::function<void(const Failure&)> on_closed;
+        /// A publication, or the end of a subscription.
+        std::function<void(const Reply&)> on_push{};
+    };
+
+    Connection(Loop& loop, const Settings& settings, const Endpoint& endpoint, Span patience,
+               Events events);
+    Connection(const Connection&) = delete;
+    Connection& operator=(const Connection&) = delete;
+    ~Connection();
+
+    /// Append one command to `output()` for each `expect`, then `flush`.
+    [[nodiscard]] std::string& output() { return output_; }
+    void expect(Handler handler);
+    void flush();
+    void send(std::string_view command, Handler handler);
+
+    /// How long it may go without a reply while one is due.
+    void set_patience(Span patience);
+    [[nodiscard]] Span round_trip() const { return round_trip_; }
+    [[nodiscard]] bool stalled() const { return stalled_; }
+
+    /// Calls `on_closed`, once.
+    void close(const Failure& failure);
+
+private:
+    void on_open() override;
+    void on_bytes(std::string_view bytes) override;
+    void on_closed(std::string cause) override;
+
+    void on_hello(Reply&& reply);
+    void dispatch(Reply&& reply);
+    void watch();
+    [[nodiscard]] bool awaiting() const { return !open_ || !handlers_.empty(); }
+
+    const Settings& settings_;
+    Events events_;
+    Reader reader_;
+    std::string output_;
+    std::deque<Handler> handlers_;
+    Timer watch_;
+    Span patience_;
+    Span round_trip_{};
+    /// The last whole reply, or when a reply became due after a silence.
+    Instant progress_ = Clock::now();
+    bool open_ = false;
+    bool stalled_ = false;
+    std::shared_ptr<Stream> stream_;
+};
+
+} // namespace latchkey::redis

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "redis/clock.hpp"
+#include "redis/failure.hpp"
+#include "redis/fields.hpp"
+#include "redis/keyspace.hpp"
+#include "redis/protocol.hpp"
+#include "redis/script.hpp"
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+namespace latchkey::redis {
+
+/// One operation of a script.
+struct Verb {
+    const Script* script;
+    std::string_view name;
+
+    /// Running it twice would do harm, so the server keeps its reply and repeats that instead.
+    /// Each such request needs a subject that is higher than all before it.
+    bool recorded = false;
+
+    /// It only tidies up, and can wait a moment to travel with another request.
+    bool lazy = false;
+};
+
+struct Delivery {
+    /// The server ran the request no earlier than this.
+    Instant sent;
+    /// It was also sent on a connection that was lost, and may have run there first.
+    bool repeated = false;
+};
+
+class Recipient {
+public:
+    virtual ~Recipient() = default;
+    virtual void on_reply(Reply&& reply, const Delivery& delivery) = 0;
+    virtual void on_failure(const Failure& failure) = 0;
+};
+
+/// It is sent, and sent again on each new connection, until it is answered or nobody wants it: its
+/// recipient is gone and `keep_until` has passed.
+struct Request {
+    const Verb* verb;
+    std::shared_ptr<const Key> key;
+    /// With the client's id, names the hold, wait or call that the request is about.
+    std::uint64_t subject = 0;
+    std::chrono::milliseconds lease{};
+    Fields fields{};
+
+    std::weak_ptr<Recipient> recipient{};
+    Instant keep_until{};
+    /// A connection that is silent for longer is given up, while there is time to try another.
+    Span patience = Span::max();
+
+    /// Kept by the pipeline.
+    Instant first_sent = never;
+};
+
+/// Who sends the requests.
+struct Identity {
+    /// Random, and new in a forked child.
+    std::string id;
+    /// The process id and the host name, with a space between.
+    std::string process;
+};
+
+} // namespace latchkey::redis

@@ -1,0 +1,268 @@
+#include "redis/settings.hpp"
+
+#include <latchkey/text.hpp>
+
+#include <fmt/core.h>
+
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <optional>
+#include <stdexcept>
+#include <utility>
+
+namespace latchkey::redis {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::uint16_t default_port = 6379;
+constexpr std::size_t max_url_size = 16384;
+constexpr std::size_t max_prefix_size = 128;
+
+[[noreturn]] void malformed(std::string_view cause) {
+    throw std::invalid_argument{fmt::format("bad server URL: {}", cause)};
+}
+
+/// The text before the first `separator`, and the text after it.
+std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
+    const auto at = text.find(separator);
+    return {text.substr(0, at), at == npos ? std::string_view{} : text.substr(at + 1)};
+}
+
+template <class Number>
+std::optional<Number> read_number(std::string_view text, int base = 10) {
+    Number number{};
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
+    return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
+}
+
+std::string unescape(std::string_view text) {
+    std::string out;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] != '%') {
+            out += text[at];
+            continue;
+        }
+        const auto byte = read_number<unsigned char>(text.substr(at + 1, 2), 16);
+        if (!byte || at + 2 >= text.size()) {
+            malformed("% must be followed by two hex digits; write a % itself as %25");
+        }
+        out += static_cast<char>(*byte);
+        at += 2;
+    }
+    return out;
+}
+
+void assign(std::string& option, std::string_view value) {
+    option = value;
+}
+
+void assign(Duration& option, std::string_view value) {
+    option = parse_duration(value);
+}
+
+void assign(int& option, std::string_view value) {
+    const auto number = read_number<int>(value);
+    if (!number) {
+        throw std::invalid_argument{fmt::format("{} is not a whole number", quote(value))};
+    }
+    option = *number;
+}
+
+template <auto Member>
+void assign_to(Settings& settings, std::string_view value) {
+    assign(settings.*Member, value);
+}
+
+struct QueryOption {
+    std::string_view name;
+    void (*assign)(Settings&, std::string_view);
+};
+
+constexpr auto query_options = std::to_array<QueryOption>({
+    {"user", assign_to<&Settings::user>},
+    {"password", assign_to<&Settings::password>},
+    {"db", assign_to<&Settings::database>},
+    {"database", assign_to<&Settings::database>},
+    {"prefix", assign_to<&Settings::prefix>},
+    {"connect_timeout", assign_to<&Settings::connect_timeout>},
+    {"request_timeout", assign_to<&Settings::request_timeout>},
+    {"health_check_interval", assign_to<&Settings::health_check_interval>},
+});
+
+const QueryOption* find_option(std::string_view name) {
+    const auto* const option = std::ranges::find(query_options, name, &QueryOption::name);
+    return option == query_options.end() ? nullptr : option;
+}
+
+void read_query(std::string_view query, Settings& settings) {
+    while (!query.empty()) {
+        const auto [pair, rest] = cut(query, '&');
+        const auto [name, value] = cut(pair, '=');
+        const QueryOption* const option = find_option(name);
+        if (option == nullptr) {
+            std::string known;
+            for (const QueryOption& each : query_options) {
+                known += fmt::format("{}{}", known.empty() ? "" : ", ", each.name);
+            }
+            malformed("its query has an unknown option; the options are " + known);
+        }
+        const std::string text = unescape(value);
+        try {
+            option->assign(settings, text);
+        } catch (const std::invalid_argument& error) {
+            malformed(fmt::format("{}: {}", name, error.what()));
+        }
+        query = rest;
+    }
+}
+
+/// Returns what follows the credentials. People paste passwords with `@`, `/` and `?` unescaped, so
+/// they end at the last `@` before anything that reads as a query.
+std::string_view read_credentials(std::string_view text, Settings& settings) {
+    auto query = text.find('?');
+    while (query != npos && find_option(cut(text.substr(query + 1), '=').first) == nullptr) {
+        query = text.find('?', query + 1);
+    }
+    const auto end = text.substr(0, query).rfind('@');
+    if (end == npos) {
+        return text;
+    }
+    const auto credentials = text.substr(0, end);
+    if (credentials.find(':') == npos) {
+        settings.password = unescape(credentials);
+    } else {
+        const auto [user, password] = cut(credentials, ':');
+        settings.user = user.empty() ? settings.user : unescape(user);
+        settings.password = password.empty() ? settings.password : unescape(password);
+    }
+    return text.substr(end + 1);
+}
+
+Endpoint read_endpoint(std::string_view text) {
+    const bool bracketed = text.starts_with('[');
+    const auto host_end = bracketed ? text.find(']') : std::min(text.find(':'), text.size());
+    if (host_end == npos) {
+        malformed("the ] after an IPv6 address is missing");
+    }
+    const auto host = bracketed ? text.substr(1, host_end - 1) : text.substr(0, host_end);
+    const auto after = text.substr(host_end + (bracketed ? 1 : 0));
+    const auto allowed = [](unsigned char character) {
+        return std::isalnum(character) != 0 ||
+               std::string_view{".-_:%"}.find(static_cast<char>(character)) != npos;
+    };
+    if (host.empty()) {
+        malformed("it names no host; write it like redis://127.0.0.1:6379");
+    }
+    if (!std::ranges::all_of(host, allowed)) {
+        malformed("its host has a character that no host name has");
+    }
+    const auto port = after.empty() ? default_port : read_number<std::uint16_t>(after.substr(1));
+    if (!port || *port == 0 || (!after.empty() && after.front() != ':')) {
+        malformed("its port must be a number from 1 to 65535");
+    }
+    return {.host = std::string{host}, .port = *port};
+}
+
+void read_tcp_url(std::string_view text, Settings& settings) {
+    const auto [location, query] = cut(read_credentials(text, settings), '?');
+    auto [authority, path] = cut(location, '/');
+    settings.endpoint = read_endpoint(authority);
+    if (path.ends_with('/')) {
+        path.remove_suffix(1);
+    }
+    if (!path.empty()) {
+        const auto database = read_number<int>(path);
+        if (!database) {
+            malformed("its path must be a database number, as in redis://host:6379/0");
+        }
+        settings.database = *database;
+    }
+    read_query(query, settings);
+}
+
+void read_unix_url(std::string_view text, Settings& settings) {
+    const auto [path, query] =
+        cut(text.starts_with('/') ? text : read_credentials(text, settings), '?');
+    settings.endpoint = {.host = unescape(path)};
+    if (!path.starts_with('/') || path.size() == 1) {
+        malformed("a socket needs an absolute path, as in unix:///run/redis/redis.sock");
+    }
+    if (settings.endpoint.host.size() >= sizeof(sockaddr_un::sun_path)) {
+        malformed(
+            fmt::format("a socket's path has at most {} bytes", sizeof(sockaddr_un::sun_path) - 1));
+    }
+    read_query(query, settings);
+}
+
+void read_url(std::string_view url, Settings& settings) {
+    constexpr std::string_view spaces = " \t\r\n";
+    url.remove_prefix(std::min(url.find_first_not_of(spaces), url.size()));
+    url = url.substr(0, url.find_last_not_of(spaces) + 1);
+    if (url.size() > max_url_size) {
+        malformed(fmt::format("it is over {} bytes", max_url_size));
+    }
+    const auto scheme_end = url.find("://");
+    std::string scheme{scheme_end == npos ? "" : url.substr(0, scheme_end)};
+    std::ranges::transform(scheme, scheme.begin(),
+                           [](unsigned char letter) { return std::tolower(letter); });
+    if (scheme == "redis" || scheme == "valkey") {
+        read_tcp_url(url.substr(scheme_end + 3), settings);
+    } else if (scheme == "unix") {
+        read_unix_url(url.substr(scheme_end + 3), settings);
+    } else {
+        malformed("it must start with redis://, valkey:// or unix://");
+    }
+}
+
+void check(const Settings& settings) {
+    if (settings.database < 0) {
+        throw std::invalid_argument{"the database number must not be negative"};
+    }
+    // A brace would take over the hash tag that keeps an object's keys in one cluster slot.
+    if (settings.prefix.empty() || settings.prefix.size() > max_prefix_size ||
+        settings.prefix.find_first_of("{}") != std::string::npos) {
+        throw std::invalid_argument{
+            fmt::format("the prefix must have 1 to {} bytes, and no braces", max_prefix_size)};
+    }
+    for (const auto& [name, value] :
+         {std::pair{"connect_timeout", settings.connect_timeout},
+          std::pair{"request_timeout", settings.request_timeout},
+          std::pair{"health_check_interval", settings.health_check_interval}}) {
+        if (value < 1ms || value > 24h) {
+            throw std::invalid_argument{
+                fmt::format("{} must be from 1ms to 1d, not {}", name, to_string(value))};
+        }
+    }
+}
+
+std::string describe(const Settings& settings) {
+    const bool unix_socket = settings.endpoint.is_unix();
+    std::string address = (unix_socket ? "unix://" : "redis://") + settings.endpoint.text();
+    char separator = '?';
+    if (settings.database != 0) {
+        address += fmt::format("{}{}", unix_socket ? "?db=" : "/", settings.database);
+        separator = unix_socket ? '&' : '?';
+    }
+    if (settings.prefix != ClientOptions{}.prefix) {
+        address += fmt::format("{}prefix={}", separator, settings.prefix);
+    }
+    return printable(address);
+}
+
+} // namespace
+
+Settings read_settings(const ClientOptions& options) {
+    Settings settings{options};
+    read_url(options.url, settings);
+    check(settings);
+    settings.address = describe(settings);
+    return settings;
+}
+
+} // namespace latchkey::redis

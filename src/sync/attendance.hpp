@@ -1,0 +1,74 @@
+#pragma once
+
+#include "engine/entry.hpp"
+#include "engine/wait.hpp"
+
+#include <latchkey/barrier.hpp>
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace latchkey::sync {
+
+/// How a wait at a latch or barrier ended, short of an error. Neither is set after a timeout.
+struct Verdict {
+    std::optional<Arrival> passed{};
+    /// The party is to run the action under this hold, and then call `report`.
+    std::shared_ptr<engine::Hold> act{};
+};
+
+/// The requests of one party, which are all that differs between a latch and a barrier.
+struct Agenda {
+    std::shared_ptr<const engine::Object> object;
+    Duration lease;
+    const redis::Verb* first;
+    redis::Fields first_fields;
+    const redis::Verb* again;
+    redis::Fields again_fields;
+    const redis::Verb* forget;
+};
+
+/// Throws what a latch's or barrier's answer stands for, unless it is one of those expected.
+engine::Answer expect(const engine::Object& object, engine::Answer answer,
+                      std::initializer_list<std::string_view> expected);
+
+/// One party's wait for its verdict. A timeout or a stop is only a request to leave: the server
+/// decides between that and the verdict, so that all parties agree on it.
+class Attendance final : public engine::Entry, public engine::Wait {
+public:
+    Attendance(engine::Engine& engine, Agenda agenda, Duration timeout,
+               engine::Completion<Verdict> done);
+
+    void stop() override;
+
+    /// Says how the action went, and waits on for the verdict; if `hurried`, not through an outage.
+    std::shared_ptr<Wait> report(bool succeeded, bool hurried, engine::Completion<Verdict> done);
+
+private:
+    void refresh() override;
+    void on_answer(const engine::Answer& answer) override;
+    void on_error(std::exception_ptr error) override;
+    void on_hold_ended(bool intact, engine::Completion<bool> confirm) override;
+
+    void on_waiting(const engine::Answer& answer);
+    void on_call_to_act(const engine::Answer& answer);
+    void on_deadline();
+    void leave(std::string_view cause);
+    void finish(engine::Outcome<Verdict> outcome);
+    [[nodiscard]] bool stopping() const { return leaving_ == "stopped"; }
+
+    Agenda agenda_;
+    engine::Completion<Verdict> done_;
+    redis::Timer deadline_;
+    /// A latch's arming, once known.
+    std::optional<std::int64_t> round_;
+    std::optional<std::string_view> leaving_;
+    std::optional<std::string_view> acted_;
+    bool timed_;
+    bool asked_ = false;
+    bool acting_ = false;
+    bool action_intact_ = false;
+};
+
+} // namespace latchkey::sync

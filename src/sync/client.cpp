@@ -1,0 +1,84 @@
+#include <latchkey/client.hpp>
+
+#include "engine/core.hpp"
+#include "sync/barrier_state.hpp"
+#include "sync/latch_state.hpp"
+#include "sync/pool.hpp"
+
+#include <cstdlib>
+#include <stdexcept>
+#include <utility>
+
+namespace latchkey {
+namespace {
+
+ClientOptions with_url(ClientOptions options, std::string_view url) {
+    options.url = url;
+    return options;
+}
+
+} // namespace
+
+Client::Client(std::string_view url, ClientOptions options)
+    : Client{with_url(std::move(options), url)} {}
+
+Client::Client(const ClientOptions& options) : core_{std::make_shared<engine::Core>(options)} {}
+
+Client Client::from_environment(ClientOptions options) {
+    const char* const url = std::getenv("LATCHKEY_URL"); // NOLINT(concurrency-mt-unsafe)
+    if (url == nullptr || *url == '\0') {
+        throw std::invalid_argument{
+            "no server is named; set LATCHKEY_URL, for example to redis://127.0.0.1:6379"};
+    }
+    return Client{url, std::move(options)};
+}
+
+// Through a script, so that it shows that real requests would work. The nameless key is nobody's.
+void Client::ping() const {
+    auto server = std::make_shared<const engine::Object>(engine::Object{
+        redis::object_key(core_->settings()->prefix, ""), "", "", core_->settings()});
+    static_cast<void>(
+        sync::Pool{.core = core_, .claim = {.object = std::move(server), .options = {}}}
+            .available());
+}
+
+const std::string& Client::address() const noexcept {
+    return core_->settings()->address;
+}
+
+Mutex Client::mutex(std::string_view name, const MutexOptions& options) const {
+    return Mutex{
+        sync::Pool::make(core_, {.object = core_->object("mutex", name), .options = options})};
+}
+
+Semaphore Client::semaphore(std::string_view name, std::int64_t permits,
+                            const SemaphoreOptions& options) const {
+    return Semaphore{sync::Pool::make(core_, {.object = core_->object("semaphore", name),
+                                              .options = options,
+                                              .semaphore = true,
+                                              .permits = permits})};
+}
+
+Semaphore Client::semaphore(std::string_view name, const SemaphoreOptions& options) const {
+    return Semaphore{sync::Pool::make(
+        core_,
+        {.object = core_->object("semaphore", name), .options = options, .semaphore = true})};
+}
+
+Latch Client::latch(std::string_view name, std::int64_t count, const LatchOptions& options) const {
+    return Latch{sync::LatchState::make(core_, name, count, options)};
+}
+
+Latch Client::latch(std::string_view name, const LatchOptions& options) const {
+    return Latch{sync::LatchState::make(core_, name, std::nullopt, options)};
+}
+
+Barrier Client::barrier(std::string_view name, std::int64_t parties, BarrierOptions options) const {
+    return Barrier{sync::BarrierState::make(core_, name, parties, std::move(options))};
+}
+
+Barrier Client::barrier(std::string_view name, BarrierOptions options) const {
+    return Barrier{sync::BarrierState::make(core_, name, std::nullopt, std::move(options))};
+}
+
+} // namespace latchkey

@@ -1,0 +1,127 @@
+#include <latchkey/latch.hpp>
+
+#include "scripts/latch.hpp"
+#include "sync/attendance.hpp"
+#include "sync/latch_state.hpp"
+
+#include <latchkey/limits.hpp>
+
+#include <stdexcept>
+#include <utility>
+
+namespace latchkey {
+namespace {
+
+constexpr const redis::Script* script = &scripts::latch;
+constexpr redis::Verb wait_verb{.script = script, .name = "wait"};
+constexpr redis::Verb forget_verb{.script = script, .name = "forget", .lazy = true};
+constexpr redis::Verb create_verb{.script = script, .name = "create"};
+constexpr redis::Verb count_verb{.script = script, .name = "count"};
+constexpr redis::Verb armed_verb{.script = script, .name = "armed"};
+constexpr redis::Verb count_down_verb{.script = script, .name = "count_down", .recorded = true};
+constexpr redis::Verb arm_verb{.script = script, .name = "arm", .recorded = true};
+constexpr redis::Verb cancel_verb{.script = script, .name = "cancel", .recorded = true};
+
+redis::Fields declaration(const sync::LatchState& latch) {
+    return latch.declaration;
+}
+
+engine::Answer call(const sync::LatchState& latch, const redis::Verb& verb, redis::Fields fields,
+                    std::initializer_list<std::string_view> expected) {
+    return sync::expect(*latch.object,
+                        latch.core->engine().call(latch.object, verb, std::move(fields)), expected);
+}
+
+} // namespace
+
+std::shared_ptr<const sync::LatchState> sync::LatchState::make(std::shared_ptr<engine::Core> core,
+                                                               std::string_view name,
+                                                               std::optional<std::int64_t> count,
+                                                               const LatchOptions& options) {
+    auto object = core->object("latch", name);
+    if (count) {
+        object->check_count("the count", *count);
+    }
+    object->check_retention("keep", options.keep);
+    if (options.ttl) {
+        object->check_retention("ttl", *options.ttl);
+    }
+    return std::make_shared<const LatchState>(LatchState{
+        .core = std::move(core),
+        .object = std::move(object),
+        .has_count = count.has_value(),
+        .declaration =
+            redis::Fields{}.add("count", count).add("keep", options.keep).add("ttl", options.ttl)});
+}
+
+Latch::Latch(std::shared_ptr<const sync::LatchState> state) noexcept : state_{std::move(state)} {}
+
+void Latch::create() const {
+    if (!state_->has_count) {
+        throw std::invalid_argument{state_->object->describe(
+            "create() needs a handle with a count; use client.latch(name, count)")};
+    }
+    call(*state_, create_verb, declaration(*state_), {"done"});
+}
+
+void Latch::count_down(std::int64_t amount) const {
+    state_->object->check_count("the amount to count down", amount);
+    call(*state_, count_down_verb, declaration(*state_).add("amount", amount),
+         {"counted", "ignored"});
+}
+
+bool Latch::count_down_once(std::string_view id) const {
+    state_->object->check_id(id);
+    return call(*state_, count_down_verb, declaration(*state_).add("amount", 1).add("id", id),
+                {"counted", "ignored"})
+        .is("counted");
+}
+
+void Latch::wait(const std::stop_token& stop) const {
+    static_cast<void>(wait_for(Duration::forever(), stop));
+}
+
+bool Latch::try_wait() const {
+    return call(*state_, wait_verb, declaration(*state_).add("leave", true), {"passed", "left"})
+        .is("passed");
+}
+
+bool Latch::wait_for(Duration timeout, const std::stop_token& stop) const {
+    engine::Engine& engine = state_->core->engine();
+    const auto begin = [&](engine::Completion<sync::Verdict> done) {
+        return engine.start<sync::Attendance>(sync::Agenda{.object = state_->object,
+                                                           .lease = default_lease,
+                                                           .first = &wait_verb,
+                                                           .first_fields = state_->declaration,
+                                                           .again = &wait_verb,
+                                                           .again_fields = state_->declaration,
+                                                           .forget = &forget_verb},
+                                              timeout, std::move(done));
+    };
+    return engine.block<sync::Verdict>(*state_->object, stop, begin).passed.has_value();
+}
+
+std::int64_t Latch::count() const {
+    return call(*state_, count_verb, declaration(*state_), {"count"}).number(1);
+}
+
+std::optional<std::int64_t> Latch::armed_count() const {
+    const auto answer = call(*state_, armed_verb, {}, {"armed", "unarmed"});
+    return answer.is("armed") ? std::optional{answer.number(1)} : std::nullopt;
+}
+
+bool Latch::try_set_count(std::int64_t count) const {
+    state_->object->check_count("the count", count);
+    return call(*state_, arm_verb, declaration(*state_).add("to", count), {"done", "counting"})
+        .is("done");
+}
+
+void Latch::cancel() const {
+    call(*state_, cancel_verb, declaration(*state_), {"done"});
+}
+
+const std::string& Latch::name() const noexcept {
+    return state_->object->name;
+}
+
+} // namespace latchkey

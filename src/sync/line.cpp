@@ -1,0 +1,206 @@
+#include "sync/line.hpp"
+
+#include "sync/ticket.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+
+namespace latchkey::sync {
+namespace {
+
+using redis::Clock;
+
+/// How long a waiter counts on the turns of others before it gets its own place on the server.
+constexpr std::chrono::milliseconds patience_in_line{20};
+
+/// Looks claims up without copying their names.
+struct SameClaim {
+    static auto terms(const Claim* claim) {
+        return std::tie(claim->object->text, claim->semaphore, claim->permits, claim->weight,
+                        claim->options.lease);
+    }
+    std::size_t operator()(const Claim* claim) const {
+        return std::hash<std::string>{}(claim->object->text);
+    }
+    bool operator()(const Claim* left, const Claim* right) const {
+        return terms(left) == terms(right);
+    }
+};
+
+using SharedLines = std::unordered_map<const Claim*, std::shared_ptr<Line>, SameClaim, SameClaim>;
+
+} // namespace
+
+/// One caller. When its time is up it makes a last try, whose answer shows that "busy" is the truth
+/// and that its place is gone.
+class Waiter final : public engine::Wait, public std::enable_shared_from_this<Waiter> {
+public:
+    Waiter(engine::Engine& engine, engine::Completion<Grant> done)
+        : engine_{engine}, done_{std::move(done)}, timer_{engine.loop(), [this] { on_timer(); }} {}
+
+    void start(Claim claim, Line::Mode mode, redis::Instant deadline) {
+        timer_.set(deadline);
+        Line::find(engine_, std::move(claim), mode)->join(shared_from_this());
+    }
+
+    void stop() override {
+        if (line_) {
+            give_up(engine::Engine::stopped(*line_->claim().object));
+        }
+    }
+
+private:
+    friend class Line;
+
+    void on_timer() {
+        if (line_->only_tries()) {
+            give_up(engine_.unavailable(*line_->claim().object));
+            return;
+        }
+        Claim claim = line_->claim();
+        line_->leave(*this);
+        start(std::move(claim), Line::Mode::try_once, Clock::now() + engine_.grace());
+    }
+
+    void give_up(std::exception_ptr error) {
+        line_->leave(*this);
+        finish(std::move(error));
+    }
+
+    void finish(engine::Outcome<Grant> outcome) {
+        timer_.cancel();
+        done_(std::move(outcome));
+    }
+
+    engine::Engine& engine_;
+    engine::Completion<Grant> done_;
+    redis::Timer timer_;
+    std::shared_ptr<Line> line_;
+    Line::Waiters::iterator position_;
+    redis::Instant overdue_at_;
+    bool overdue_ = false;
+};
+
+std::shared_ptr<engine::Wait> start_acquire(engine::Engine& engine, Claim claim, Duration timeout,
+                                            engine::Completion<Grant> done) {
+    auto waiter = std::make_shared<Waiter>(engine, std::move(done));
+    if (timeout <= Duration{}) {
+        waiter->start(std::move(claim), Line::Mode::try_once,
+                      redis::from_now(engine.settings().request_timeout));
+    } else {
+        const bool shares = claim.options.renew && !claim.options.fair;
+        waiter->start(std::move(claim), shares ? Line::Mode::shared : Line::Mode::alone,
+                      redis::from_now(timeout));
+    }
+    return waiter;
+}
+
+std::shared_ptr<Line> Line::find(engine::Engine& engine, Claim claim, Mode mode) {
+    if (mode != Mode::shared) {
+        return std::make_shared<Line>(engine, std::move(claim), mode);
+    }
+    auto& lines = engine.shared<SharedLines>();
+    if (const auto found = lines.find(&claim); found != lines.end()) {
+        found->second->crowded_ = true;
+        return found->second;
+    }
+    auto line = std::make_shared<Line>(engine, std::move(claim), mode);
+    lines.emplace(&line->claim_, line);
+    return line;
+}
+
+Line::Line(engine::Engine& engine, Claim claim, Mode mode)
+    : engine_{engine}, claim_{std::move(claim)}, mode_{mode}, capacity_{claim_.permits.value_or(1)},
+      aging_{engine.loop(), [this] { mark_overdue(); }} {}
+
+void Line::join(const std::shared_ptr<Waiter>& waiter) {
+    waiter->line_ = shared_from_this();
+    waiter->position_ = recent_.insert(recent_.end(), waiter);
+    waiter->overdue_at_ = Clock::now() + patience_in_line;
+    waiter->overdue_ = false;
+    balance();
+}
+
+void Line::leave(Waiter& waiter) {
+    engine_.loop().discard(std::move(waiter.line_));
+    engine_.loop().discard(std::move(*waiter.position_));
+    (waiter.overdue_ ? overdue_ : recent_).erase(waiter.position_);
+    balance();
+}
+
+void Line::serve(engine::Outcome<Grant> outcome) {
+    Waiter& first = *(overdue_.empty() ? recent_ : overdue_).front();
+    leave(first);
+    first.finish(std::move(outcome));
+}
+
+void Line::set_capacity(std::int64_t capacity) {
+    capacity_ = capacity;
+    balance();
+}
+
+void Line::on_granted(Ticket& ticket, Grant grant, std::int64_t capacity) {
+    pending_.erase(ticket.position);
+    ++turns_;
+    capacity_ = capacity;
+    serve(std::move(grant));
+}
+
+void Line::on_refused(Ticket& ticket, const engine::Outcome<Grant>& outcome) {
+    pending_.erase(ticket.position);
+    // What refuses one refuses all, and each asking in turn could take a timeout apiece.
+    overdue_.splice(overdue_.end(), recent_);
+    for (auto& waiter : std::exchange(overdue_, {})) {
+        engine_.loop().discard(std::move(waiter->line_));
+        waiter->finish(outcome);
+    }
+    balance();
+}
+
+void Line::on_void(Ticket& ticket) {
+    pending_.erase(ticket.position);
+    balance();
+}
+
+void Line::on_turn_ended() {
+    --turns_;
+    balance();
+}
+
+void Line::mark_overdue() {
+    for (const auto now = Clock::now(); !recent_.empty() && recent_.front()->overdue_at_ <= now;) {
+        recent_.front()->overdue_ = true;
+        overdue_.splice(overdue_.end(), recent_, recent_.begin());
+    }
+    balance();
+}
+
+// There are never more tickets than waiters, so each grant has someone to go to.
+void Line::balance() {
+    const auto slots =
+        static_cast<std::size_t>(std::max<std::int64_t>(1, capacity_ / claim_.weight));
+    const auto tickets_for = [this](std::size_t room) {
+        return std::max(overdue_.size(), std::min(waiter_count(), room));
+    };
+    while (pending_.size() > tickets_for(slots)) {
+        pending_.back()->cancel();
+        pending_.pop_back();
+    }
+    while (pending_.size() < tickets_for(slots - std::min(slots, turns_))) {
+        const auto ticket = engine_.start<Ticket>(shared_from_this());
+        ticket->position = pending_.insert(pending_.end(), ticket.get());
+    }
+
+    if (pending_.size() < waiter_count()) {
+        aging_.set_by(recent_.front()->overdue_at_);
+    } else if (!has_waiters() && turns_ == 0) {
+        aging_.cancel();
+        if (mode_ == Mode::shared) {
+            engine_.shared<SharedLines>().erase(&claim_);
+        }
+    }
+}
+
+} // namespace latchkey::sync

@@ -1,0 +1,174 @@
+#!lua flags=allow-oom
+-- Latches.
+--
+-- head       round     unique to this arming; nil while the latch is missing
+--            count     what it was armed with; `declared` is the number that handles state
+--            left, keep, and cancelled, which says by whom
+-- "id:NAME"  round     in which that id counted down
+--
+-- Fields of every verb: count, keep and ttl, as the handle states them.
+-- Verdicts: passed | broken CAUSE
+
+--#include "lua/batch.lua"
+--#include "lua/machine.lua"
+--#include "sync/lua/parties.lua"
+
+local verbs = machine.verbs
+machine.kinds = { latch = true }
+
+local function verdict()
+    return head.cancelled and 'broken cancelled ' .. head.cancelled or head.left == 0 and 'passed' or nil
+end
+
+local function settle_all(answer)
+    for id, party in list.each(head.waiting) do
+        parties.settle(id, party, answer)
+    end
+end
+
+local function finish()
+    head.ends = now + head.keep
+    settle_all(verdict())
+end
+
+local function arm(count, fields)
+    head.round, head.count, head.left, head.cancelled = take_tokens(1), count, count, nil
+    head.declared = fields.count or head.declared
+    head.keep, head.ends = fields.keep, fields.ttl and now + fields.ttl
+    -- Those who came early have to learn the round, or they would not notice if it vanished.
+    for id, party in list.each(head.waiting) do
+        push.later(id, party, 'check')
+    end
+end
+
+-- Creates the latch if the handle can. Returns a refusal if the handle states another number.
+local function declare(fields)
+    if not fields.count then
+        return nil
+    elseif not head.round then
+        arm(fields.count, fields)
+    elseif head.count and fields.count ~= head.count and fields.count ~= head.declared then
+        return format('declared %d', head.count)
+    end
+end
+
+local function refuse_use(fields)
+    return declare(fields) or not head.round and 'missing' or head.cancelled and verdict()
+end
+
+function machine.on_open()
+    if not head.kind then
+        parties.start('latch')
+    elseif head.ends and head.ends <= now then
+        settle_all('broken expired')
+        head.round, head.count, head.declared, head.left = nil, nil, nil, nil
+        head.cancelled, head.ends = nil, nil
+    end
+end
+
+function machine.on_close()
+    parties.save(head.round, function(record)
+        return record.round and record.round ~= head.round
+    end)
+end
+
+local function drop_dead_from_front()
+    for id, party in list.each(head.waiting) do
+        if party.expires > now then
+            return
+        end
+        parties.forget(id, party)
+    end
+end
+
+-- Asks, or asks again. Fields: round, once the party knows it; leave, which does not stay.
+-- Answers: a verdict | waiting RECHECK_MS ROUND | left | a refusal
+function verbs.wait(id, lease, fields)
+    drop_dead_from_front()
+    local party = store.get(id)
+    if party and party.verdict then
+        return party.verdict
+    elseif not party then
+        local answer = fields.round and fields.round ~= head.round and 'broken vanished'
+            or declare(fields) or verdict()
+        if answer then
+            return answer
+        end
+    end
+
+    if fields.leave then
+        verbs.forget(id)
+        return 'left'
+    elseif party then
+        parties.extend(id, party, lease)
+    else
+        parties.join(id, {}, lease)
+    end
+    return format('waiting %d %d', head.ends and head.ends - now or lease, head.round or 0)
+end
+
+function verbs.forget(id)
+    local party = store.get(id)
+    if party then
+        parties.forget(id, party)
+    end
+    return 'done'
+end
+
+-- Fields: amount; id, which counts once. Answers: counted | ignored | a refusal
+function verbs.count_down(_, _, fields)
+    local refusal = refuse_use(fields)
+    if refusal or head.left == 0 then
+        return refusal or 'ignored'
+    end
+    if fields.id then
+        local earlier = store.get('id:' .. fields.id)
+        if earlier and earlier.round == head.round then
+            return 'ignored'
+        end
+        store.put('id:' .. fields.id, { round = head.round })
+    end
+    head.left = math.max(0, head.left - fields.amount)
+    if head.left == 0 then
+        finish()
+    end
+    return 'counted'
+end
+
+-- Answers: count LEFT | a refusal
+function verbs.count(_, _, fields)
+    return refuse_use(fields) or format('count %d', head.left)
+end
+
+-- Answers: done | a refusal
+function verbs.create(_, _, fields)
+    return declare(fields) or 'done'
+end
+
+-- Answers: armed COUNT | unarmed
+function verbs.armed()
+    return head.count and format('armed %d', head.count) or 'unarmed'
+end
+
+-- Fields: to. Answers: done | counting
+function verbs.arm(_, _, fields)
+    if head.round and not verdict() then
+        return 'counting'
+    end
+    arm(fields.to, fields)
+    return 'done'
+end
+
+-- Those who wait for a latch that nobody has created can be sent home too.
+-- Answers: done | a refusal
+function verbs.cancel(_, _, fields)
+    local refusal = declare(fields) or not head.round and head.waiting.size == 0 and 'missing'
+    if not (refusal or verdict()) then
+        head.round, head.keep = head.round or take_tokens(1), head.keep or fields.keep
+        head.cancelled = process
+        finish()
+    end
+    return refusal or 'done'
+end
+
+return run_batch(machine.answer, machine.finish)

@@ -1,0 +1,56 @@
+-- The phases state machine, which latches and barriers share: leased parties wait in a list until
+-- each is given a verdict. A verdict is kept under the party's id until the party has it or its
+-- lease ends, whatever becomes of the object, so that none is ever inferred from later state.
+--
+-- head    waiting           the list
+--         records, horizon  how many parties are stored at most, and when the last one expires
+--         ends              when the object counts as missing; nil for never
+-- record  expires, stamp; once settled, verdict and loose
+
+local parties = {}
+
+function parties.start(kind)
+    head.kind, head.waiting, head.records, head.horizon = kind, { size = 0 }, 0, 0
+end
+
+function parties.extend(id, party, lease)
+    party.expires, party.stamp = now + lease, stamp
+    head.horizon = math.max(head.horizon, party.expires)
+    store.put(id, party)
+end
+
+function parties.join(id, party, lease, following)
+    head.records = head.records + 1
+    parties.extend(id, party, lease)
+    list.insert(head.waiting, id, party, following)
+end
+
+function parties.forget(id, party)
+    if not party.verdict then
+        list.remove(head.waiting, id, party)
+    end
+    store.drop(id)
+    head.records = head.records - 1
+    if head.records == 0 then
+        head.horizon = 0
+    end
+end
+
+-- The caller reads its own verdict in the answer.
+function parties.settle(id, party, verdict, caller)
+    list.remove(head.waiting, id, party)
+    store.put(id, { verdict = verdict, loose = true, expires = party.expires })
+    if id ~= caller then
+        push.later(id, party, verdict)
+    end
+end
+
+function parties.save(exists, is_stale)
+    if exists then
+        store.save(head.ends and math.max(head.ends, head.horizon), is_stale)
+    elseif head.horizon > now then
+        store.save(head.horizon, is_stale)
+    else
+        store.delete()
+    end
+end

@@ -1,0 +1,148 @@
+#include "sync/ticket.hpp"
+
+#include "engine/call.hpp"
+#include "engine/engine.hpp"
+#include "scripts/holds.hpp"
+#include "sync/line.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <utility>
+
+namespace latchkey::sync {
+namespace {
+
+/// The bounds of a turn, and so of how long it keeps other processes waiting.
+constexpr std::int64_t max_holds_per_turn = 64;
+constexpr std::chrono::milliseconds max_turn{5};
+
+/// `lock` is `acquire` for a request that the script's short cut can grant.
+constexpr redis::Verb lock_verb{.script = &scripts::holds, .name = "lock"};
+constexpr redis::Verb acquire_verb{.script = &scripts::holds, .name = "acquire"};
+constexpr redis::Verb renew_verb{.script = &scripts::holds, .name = "renew"};
+constexpr redis::Verb release_verb{.script = &scripts::holds, .name = "release"};
+
+/// For a hold that was valid until its release was sent.
+bool lasted(const engine::Outcome<engine::Answer>& outcome) {
+    const auto* const answer = std::get_if<engine::Answer>(&outcome);
+    return answer == nullptr || answer->is("released") ||
+           (answer->is("gone") && answer->delivery.repeated);
+}
+
+} // namespace
+
+Ticket::Ticket(engine::Engine& engine, std::shared_ptr<Line> line)
+    : Entry{engine, line->claim().object, line->claim().options.lease}, line_{std::move(line)} {}
+
+void Ticket::refresh() {
+    const Claim& claim = line_->claim();
+    if (holding()) {
+        claim.options.renew ? ask(renew_verb) : look(renew_verb);
+        return;
+    }
+    redis::Fields fields = claim.declaration();
+    fields.add("fair", claim.options.fair).add("try", line_->only_tries());
+    if (claim.weight != 1) {
+        fields.add("weight", claim.weight);
+    }
+    if (line_->crowded()) {
+        fields.add("span", max_holds_per_turn);
+    }
+    ask(claim.semaphore || line_->crowded() ? acquire_verb : lock_verb, std::move(fields));
+}
+
+void Ticket::cancel() {
+    engine().submit(farewell(release_verb));
+    retire();
+}
+
+void Ticket::on_answer(const engine::Answer& answer) {
+    if (holding()) {
+        on_renewal(answer);
+    } else if (answer.is("granted")) {
+        on_grant(answer);
+    } else if (answer.pushed) {
+        recheck();
+    } else if (answer.is("queued")) {
+        was_queued_ = true;
+        confirming_ = false;
+        keep_waiting(std::chrono::milliseconds{answer.number(1)});
+        line_->set_capacity(answer.number(2));
+    } else if (answer.is("revoked")) {
+        cancel();
+        line_->on_void(*this);
+    } else {
+        retire();
+        line_->on_refused(*this,
+                          answer.is("busy") ? engine::Outcome<Grant>{Grant{}} : refusal(answer));
+    }
+}
+
+void Ticket::on_grant(const engine::Answer& grant) {
+    // A fixed lease has to start now, and not when the waiter last asked.
+    const bool inherits_time = grant.pushed && !line_->claim().options.renew;
+    if (inherits_time || (!is_fresh(grant) && (grant.pushed || !confirming_))) {
+        confirming_ = true;
+        recheck();
+        return;
+    }
+    if (!is_usable(grant)) {
+        cancel();
+        line_->on_void(*this);
+        return;
+    }
+    next_token_ = static_cast<std::uint64_t>(grant.number(1));
+    tokens_left_ = grant.number(2) - 1;
+    turn_ends_ = redis::Clock::now() + max_turn;
+    line_->on_granted(*this, open_hold(next_token_++, grant), grant.number(3));
+}
+
+// A request to be granted can still be under way when a pushed grant is taken up.
+void Ticket::on_renewal(const engine::Answer& answer) {
+    const bool same_grant =
+        answer.is("granted") && static_cast<std::uint64_t>(answer.number(1)) < next_token_;
+    if (!answer.is("held") && !same_grant) {
+        lose_hold();
+    } else if (line_->claim().options.renew) {
+        extend_hold(answer);
+    } else {
+        keep_hold();
+    }
+}
+
+void Ticket::on_error(std::exception_ptr error) {
+    cancel();
+    line_->on_refused(*this, std::move(error));
+}
+
+void Ticket::on_hold_ended(bool intact, engine::Completion<bool> confirm) {
+    if (intact && !confirm && tokens_left_ > 0 && line_->has_waiters() &&
+        redis::Clock::now() < turn_ends_) {
+        --tokens_left_;
+        line_->serve(pass_hold(next_token_++));
+        return;
+    }
+    if (confirm) {
+        engine::start_call(
+            engine(), line_->claim().object, farewell(release_verb),
+            [confirm = std::move(confirm)](const auto& outcome) { confirm(lasted(outcome)); });
+        retire();
+    } else {
+        cancel();
+    }
+    line_->on_turn_ended();
+}
+
+std::exception_ptr Ticket::refusal(const engine::Answer& answer) const {
+    if (!answer.is("too_many")) {
+        return object().refusal(answer);
+    }
+    const auto problem =
+        fmt::format("{} permits were asked for, and it {} {}; ask for fewer", line_->claim().weight,
+                    was_queued_ ? "has shrunk to" : "has", answer.number(1));
+    return was_queued_ ? object().error<Misconfigured>(problem)
+                       : object().error<std::invalid_argument>(problem);
+}
+
+} // namespace latchkey::sync
