@@ -14,6 +14,9 @@ endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict) # fires inside std::string when optimising
+endif()
 
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/modules)
 find_package(Threads REQUIRED)
@@ -26,6 +29,15 @@ add_subdirectory(src)
 if(LATCHKEY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()
+
+if(LATCHKEY_BUILD_DEMO)
+  add_subdirectory(demo)
+endif()
+
+if(LATCHKEY_BUILD_BENCH)
+  add_subdirectory(bench)
 endif()
 
 if(LATCHKEY_INSTALL)

@@ -1,0 +1,26 @@
+add_executable(latchkey_bench
+  main.cpp
+  measure.cpp
+  options.cpp
+  report.cpp
+  worker.cpp
+  drivers/baseline.cpp
+  drivers/latchkey.cpp
+  drivers/unguarded.cpp)
+target_include_directories(latchkey_bench PRIVATE . ${PROJECT_SOURCE_DIR})
+target_link_libraries(latchkey_bench PRIVATE latchkey::latchkey fmt::fmt hiredis::hiredis)
+
+if(LATCHKEY_BUILD_TESTS)
+  add_test(NAME Bench.RunsEveryWorkload COMMAND latchkey_bench --seconds 0.05 --repeats 1)
+  set(tests Bench.RunsEveryWorkload)
+
+  foreach(workload handoff latch barrier)
+    set(test Bench.CatchesADriverThatDoesNotWait.${workload})
+    add_test(NAME ${test} COMMAND latchkey_bench ${workload} --driver unguarded --seconds 0.2)
+    set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "should have waited")
+    list(APPEND tests ${test})
+  endforeach()
+
+  # These take every core, which would starve other tests of their short leases.
+  set_tests_properties(${tests} PROPERTIES RUN_SERIAL TRUE)
+endif()

@@ -1,0 +1,63 @@
+#include "measure.hpp"
+#include "options.hpp"
+#include "report.hpp"
+
+#include <latchkey/testing/server.hpp>
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <stdexcept>
+#include <thread>
+
+namespace bench {
+namespace {
+
+std::vector<Series> compare(const Workload& workload, const Options& options,
+                            const Endpoint& server) {
+    std::vector<Series> contenders;
+    contenders.reserve(options.drivers.size());
+    for (const Driver& driver : options.drivers) {
+        contenders.push_back({.driver = driver.name});
+    }
+    // Drivers take turns, so that a drift in the machine's speed touches them all alike.
+    for (int repeat = 0; repeat < options.repeats; ++repeat) {
+        for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
+            contenders[turn].samples.push_back(
+                measure(workload, options.drivers[turn], server, options.length));
+        }
+    }
+    return contenders;
+}
+
+void run(const Options& options) {
+    const latchkey::testing::Server server;
+    const Endpoint endpoint{.url = server.url(), .port = server.port()};
+    fmt::print("Medians of {} runs of {} s, on {} cores, with redis-server on loopback TCP.\n",
+               options.repeats, options.length.count(), std::thread::hardware_concurrency());
+    for (const Workload& workload : options.workloads) {
+        print_table(workload, compare(workload, options, endpoint));
+    }
+    print_legend();
+}
+
+} // namespace
+} // namespace bench
+
+int main(int argc, char** argv) {
+    try {
+        const bench::Options options = bench::parse_options({argv + 1, argv + argc});
+        if (options.help) {
+            bench::print_help();
+        } else {
+            bench::run(options);
+        }
+        return 0;
+    } catch (const std::invalid_argument& error) {
+        fmt::print(stderr, "bench: {}; see --help\n", error.what());
+        return 64;
+    } catch (const std::exception& error) {
+        fmt::print(stderr, "bench: {}\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,101 @@
+#include "options.hpp"
+
+#include <latchkey/duration.hpp>
+#include <latchkey/text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <iterator>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+template <class Table>
+auto find_named(const Table& table, std::string_view kind, std::string_view name) {
+    const auto found = std::ranges::find(table, name, &Table::value_type::name);
+    if (found == table.end()) {
+        throw std::invalid_argument{fmt::format("there is no {} {}", kind, latchkey::quote(name))};
+    }
+    return *found;
+}
+
+template <class Table>
+void print_names(std::string_view title, const Table& table) {
+    fmt::print("\n{}:\n", title);
+    for (const auto& entry : table) {
+        fmt::print("  {:<11}{}\n", entry.name, entry.description);
+    }
+}
+
+Seconds parse_length(std::string_view text) {
+    const Seconds length = latchkey::parse_duration(text).value();
+    if (length <= Seconds::zero() || length > std::chrono::hours{1}) {
+        throw std::invalid_argument{"--seconds must be above 0 and at most an hour"};
+    }
+    return length;
+}
+
+int parse_repeats(std::string_view text) {
+    int repeats = 0;
+    if (std::from_chars(text.begin(), text.end(), repeats).ptr != text.end() || repeats < 1) {
+        throw std::invalid_argument{"--repeats must be a whole number from 1"};
+    }
+    return repeats;
+}
+
+} // namespace
+
+Options parse_options(std::span<char*> arguments) {
+    Options options;
+    for (auto next = arguments.begin(); next != arguments.end();) {
+        const std::string_view argument = *next++;
+        const std::string_view flag = argument.substr(0, argument.find('='));
+        const auto value = [&]() -> std::string_view {
+            if (flag != argument) {
+                return argument.substr(flag.size() + 1);
+            }
+            if (next == arguments.end()) {
+                throw std::invalid_argument{fmt::format("{} needs a value", flag)};
+            }
+            return *next++;
+        };
+        if (flag == "--seconds") {
+            options.length = parse_length(value());
+        } else if (flag == "--repeats") {
+            options.repeats = parse_repeats(value());
+        } else if (flag == "--driver") {
+            options.drivers.push_back(find_named(drivers, "driver", value()));
+        } else if (flag == "--help" || flag == "-h") {
+            options.help = true;
+        } else {
+            options.workloads.push_back(find_named(workloads, "option or workload", argument));
+        }
+    }
+    if (options.workloads.empty()) {
+        options.workloads.assign(workloads.begin(), workloads.end());
+    }
+    if (options.drivers.empty()) {
+        std::ranges::copy_if(drivers, std::back_inserter(options.drivers), &Driver::by_default);
+    }
+    return options;
+}
+
+void print_help() {
+    const Options defaults;
+    fmt::print(R"(usage: ./dev bench [WORKLOAD...] [--seconds S] [--repeats N] [--driver NAME]...
+
+Runs each workload on a private redis-server, with the drivers taking turns.
+
+  --seconds S    the length of one run (default {})
+  --repeats N    runs for each workload and driver (default {})
+  --driver NAME  only these drivers; the first is compared with the others
+)",
+               defaults.length.count(), defaults.repeats);
+    print_names("workloads", workloads);
+    print_names("drivers", drivers);
+}
+
+} // namespace bench

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "drivers/driver.hpp"
+#include "measure.hpp"
+#include "workload.hpp"
+
+#include <span>
+#include <vector>
+
+namespace bench {
+
+struct Options {
+    std::vector<Workload> workloads;
+    std::vector<Driver> drivers;
+    Seconds length{1};
+    int repeats = 5;
+    bool help = false;
+};
+
+/// Throws `std::invalid_argument` for bad usage.
+Options parse_options(std::span<char*> arguments);
+
+void print_help();
+
+} // namespace bench

@@ -1,0 +1,131 @@
+#include "worker.hpp"
+
+#include <algorithm>
+#include <string>
+#include <thread>
+
+namespace bench {
+namespace {
+
+/// Time for 64 threads to get from calling `wait` to really waiting.
+constexpr std::chrono::milliseconds latch_settling{20};
+
+void record(const Worker& worker, Clock::duration wait) {
+    Tally& tally = worker.tallies[worker.index];
+    tally.operations.fetch_add(1, std::memory_order_relaxed);
+    // A wait that outlasts the run counts too, or starving a thread throughout would not show.
+    if (worker.board.phase != Phase::warming_up) {
+        tally.waits.add(wait);
+    }
+}
+
+void expect(const Worker& worker, bool guarantee) {
+    if (!guarantee) {
+        ++worker.board.violations;
+    }
+}
+
+void stop_after_if_ending(Scoreboard& board, std::int64_t round) {
+    if (board.phase == Phase::ending) {
+        board.last_round = round;
+    }
+}
+
+std::string latch_name(std::int64_t round) {
+    return "latch/" + std::to_string(round);
+}
+
+void hold_new_names(const Worker& worker) {
+    const std::string prefix = "lock/" + std::to_string(worker.index) + '/';
+    for (std::uint64_t pair = 0; worker.board.phase != Phase::ending; ++pair) {
+        const std::string name = prefix + std::to_string(pair);
+        const auto asked = Clock::now();
+        worker.session.acquire(name, worker.workload.permits);
+        record(worker, Clock::now() - asked);
+        worker.session.release();
+    }
+}
+
+void hold_one_name(const Worker& worker) {
+    const std::string name = "contended";
+    const Workload& workload = worker.workload;
+    while (worker.board.phase != Phase::ending) {
+        const auto asked = Clock::now();
+        worker.session.acquire(name, workload.permits);
+        expect(worker, ++worker.board.witness <= workload.permits);
+        auto now = Clock::now();
+        record(worker, now - asked);
+        for (const auto done = now + workload.work; now < done;) {
+            now = Clock::now();
+        }
+        --worker.board.witness;
+        worker.session.release();
+    }
+}
+
+void wait_on_latches(const Worker& worker) {
+    for (std::int64_t round = 1; round <= worker.board.last_round; ++round) {
+        worker.board.everyone.meet();
+        worker.session.wait(latch_name(round));
+        worker.tallies[worker.index].woke = Clock::now();
+        expect(worker, worker.board.witness == round);
+        worker.board.everyone.meet();
+    }
+}
+
+void meet_at_barrier(const Worker& worker) {
+    const std::string name = "barrier";
+    const auto parties = std::ssize(worker.tallies);
+    for (std::int64_t round = 1; round <= worker.board.last_round; ++round) {
+        if (worker.index == 0) {
+            stop_after_if_ending(worker.board, round);
+        }
+        ++worker.board.witness;
+        const auto arrived = Clock::now();
+        worker.session.arrive_and_wait(name, parties);
+        record(worker, Clock::now() - arrived);
+        expect(worker, worker.board.witness >= round * parties);
+    }
+}
+
+} // namespace
+
+void work(const Worker& worker) {
+    switch (worker.workload.pattern) {
+    case Pattern::new_names:
+        hold_new_names(worker);
+        break;
+    case Pattern::one_name:
+        hold_one_name(worker);
+        break;
+    case Pattern::latch:
+        wait_on_latches(worker);
+        break;
+    case Pattern::barrier:
+        meet_at_barrier(worker);
+        break;
+    }
+}
+
+void open_latches(const Worker& worker) {
+    for (std::int64_t round = 1; round <= worker.board.last_round; ++round) {
+        const std::string name = latch_name(round);
+        stop_after_if_ending(worker.board, round);
+        worker.session.arm(name);
+        worker.board.everyone.meet();
+        std::this_thread::sleep_for(latch_settling);
+
+        ++worker.board.witness;
+        const auto opened = Clock::now();
+        worker.session.count_down(name);
+        worker.board.everyone.meet();
+
+        auto last_woke = opened;
+        for (const Tally& tally : worker.tallies) {
+            last_woke = std::max(last_woke, tally.woke.load());
+        }
+        record(worker, last_woke - opened);
+    }
+}
+
+} // namespace bench

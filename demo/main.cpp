@@ -1,0 +1,55 @@
+#include "scenes/scenes.hpp"
+
+#include <latchkey/testing/server.hpp>
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <random>
+
+namespace {
+
+void play_all(const std::string& url) {
+    std::random_device random;
+    const std::string run = fmt::format("latchkey-demo/{:08x}{:08x}", random(), random());
+    fmt::print("{}\n", demo::legend);
+    int number = 0;
+    for (const demo::Scene& scene : demo::scenes) {
+        fmt::print("\n{}. {}\n\n", ++number, scene.title);
+        scene.play({.url = url, .name = fmt::format("{}/{}", run, number)});
+    }
+    fmt::print("\nEvery check passed.\n");
+}
+
+void play_on_users_server(const std::string& url) {
+    fmt::print("Using {}, from LATCHKEY_URL.\n", latchkey::Client{url}.address());
+    latchkey::Client{url}.ping();
+    play_all(url);
+    fmt::print("The demo's objects expire from the server within {} s.\n", demo::linger.count());
+}
+
+void play_on_private_server() {
+    const latchkey::testing::Server server;
+    fmt::print("Using a private redis-server. Set LATCHKEY_URL to use your own.\n");
+    play_all(server.url());
+}
+
+} // namespace
+
+int main() {
+    try {
+        const char* url = std::getenv("LATCHKEY_URL"); // NOLINT(concurrency-mt-unsafe): one thread
+        if (url != nullptr && *url != '\0') {
+            play_on_users_server(url);
+        } else {
+            play_on_private_server();
+        }
+        return 0;
+    } catch (const std::exception& error) {
+        std::fflush(stdout);
+        fmt::print(stderr, "demo: {}\n", error.what());
+        return 1;
+    }
+}
