@@ -28,7 +28,9 @@ public:
     explicit Client(std::string_view url, ClientOptions options = {});
     explicit Client(const ClientOptions& options);
 
-    /// Takes the URL from `LATCHKEY_URL`, and throws `std::invalid_argument` if that is not set.
+    /// Fills in what `options` leaves empty from `LATCHKEY_URL`, `LATCHKEY_TLS_CA`,
+    /// `LATCHKEY_TLS_CERT`, `LATCHKEY_TLS_KEY` and `LATCHKEY_TLS_SERVER_NAME`. Throws
+    /// `std::invalid_argument` if that gives no URL.
     [[nodiscard]] static Client from_environment(ClientOptions options = {});
 
     /// One round trip. Throws `Unavailable` or `Misconfigured` if the server cannot be used.

@@ -74,9 +74,25 @@ void assign(int& option, std::string_view value) {
     option = *number;
 }
 
+void assign(std::optional<int>& option, std::string_view value) {
+    assign(option.emplace(), value);
+}
+
+void assign(bool& option, std::string_view value) {
+    option = value == "true" || value == "yes" || value == "1";
+    if (!option && value != "false" && value != "no" && value != "0") {
+        throw std::invalid_argument{fmt::format("{} is neither true nor false", quote(value))};
+    }
+}
+
 template <auto Member>
 void assign_to(Settings& settings, std::string_view value) {
     assign(settings.*Member, value);
+}
+
+template <auto Member>
+void assign_to_tls(Settings& settings, std::string_view value) {
+    assign(settings.tls.*Member, value);
 }
 
 struct QueryOption {
@@ -93,6 +109,16 @@ constexpr auto query_options = std::to_array<QueryOption>({
     {"connect_timeout", assign_to<&Settings::connect_timeout>},
     {"request_timeout", assign_to<&Settings::request_timeout>},
     {"health_check_interval", assign_to<&Settings::health_check_interval>},
+    {"replicas", assign_to<&Settings::replicas>},
+    {"min_uptime", assign_to<&Settings::min_uptime>},
+    {"allow_eviction", assign_to<&Settings::allow_eviction>},
+    {"sentinel_user", assign_to<&Settings::sentinel_user>},
+    {"sentinel_password", assign_to<&Settings::sentinel_password>},
+    {"tls_ca", assign_to_tls<&TlsOptions::ca_file>},
+    {"tls_cert", assign_to_tls<&TlsOptions::cert_file>},
+    {"tls_key", assign_to_tls<&TlsOptions::key_file>},
+    {"tls_server_name", assign_to_tls<&TlsOptions::server_name>},
+    {"tls_verify", assign_to_tls<&TlsOptions::verify>},
 });
 
 const QueryOption* find_option(std::string_view name) {

@@ -25,12 +25,22 @@ Client::Client(std::string_view url, ClientOptions options)
 Client::Client(const ClientOptions& options) : core_{std::make_shared<engine::Core>(options)} {}
 
 Client Client::from_environment(ClientOptions options) {
-    const char* const url = std::getenv("LATCHKEY_URL"); // NOLINT(concurrency-mt-unsafe)
-    if (url == nullptr || *url == '\0') {
+    for (const auto& [option, variable] :
+         {std::pair{&options.url, "LATCHKEY_URL"},
+          std::pair{&options.tls.ca_file, "LATCHKEY_TLS_CA"},
+          std::pair{&options.tls.cert_file, "LATCHKEY_TLS_CERT"},
+          std::pair{&options.tls.key_file, "LATCHKEY_TLS_KEY"},
+          std::pair{&options.tls.server_name, "LATCHKEY_TLS_SERVER_NAME"}}) {
+        const char* const value = std::getenv(variable); // NOLINT(concurrency-mt-unsafe)
+        if (option->empty() && value != nullptr) {
+            *option = value;
+        }
+    }
+    if (options.url.empty()) {
         throw std::invalid_argument{
             "no server is named; set LATCHKEY_URL, for example to redis://127.0.0.1:6379"};
     }
-    return Client{url, std::move(options)};
+    return Client{options};
 }
 
 // Through a script, so that it shows that real requests would work. The nameless key is nobody's.
