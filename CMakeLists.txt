@@ -26,6 +26,10 @@ find_package(cctz REQUIRED)
 
 add_subdirectory(src)
 
+if(LATCHKEY_BUILD_CLI)
+  add_subdirectory(cli)
+endif()
+
 if(LATCHKEY_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,41 @@
+# A command NAME is the file commands/NAME.cpp, which defines NAME_commands(), and a line here.
+set(commands
+  lock
+  semaphore
+  latch
+  barrier
+)
+
+list(TRANSFORM commands REPLACE ".+" "commands/\\0.cpp" OUTPUT_VARIABLE command_sources)
+list(TRANSFORM commands APPEND "_commands()" OUTPUT_VARIABLE command_calls)
+list(JOIN command_calls ", " command_calls)
+configure_file(all_commands.cpp.in all_commands.cpp @ONLY)
+
+add_library(latchkey_process STATIC
+  process/channel.cpp
+  process/countdown.cpp
+  process/descendants.cpp
+  process/inheritance.cpp
+  process/job_control.cpp
+  process/program.cpp
+  process/signals.cpp
+  process/supervise.cpp
+  process/terminal.cpp
+  process/watchdog.cpp)
+target_include_directories(latchkey_process PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(latchkey_process PUBLIC latchkey::latchkey)
+
+add_executable(latchkey_cli
+  arguments.cpp
+  connect.cpp
+  help.cpp
+  holding.cpp
+  main.cpp
+  output.cpp
+  waiting.cpp
+  ${command_sources}
+  ${CMAKE_CURRENT_BINARY_DIR}/all_commands.cpp)
+set_target_properties(latchkey_cli PROPERTIES OUTPUT_NAME latchkey)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS LATCHKEY_VERSION="${PROJECT_VERSION}")
+target_link_libraries(latchkey_cli PRIVATE latchkey_process fmt::fmt)

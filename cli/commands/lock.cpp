@@ -1,0 +1,93 @@
+#include "command.hpp"
+#include "holding.hpp"
+#include "waiting.hpp"
+
+#include <latchkey/text.hpp>
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+namespace latchkey::cli {
+namespace {
+
+/// Lists the locks of the `latchkey lock` commands around this one, each as `[PID:TOKEN]`.
+constexpr const char* held_variable = "LATCHKEY_HELD";
+
+std::string enclosing_holds() {
+    const char* const holds = std::getenv(held_variable); // NOLINT(concurrency-mt-unsafe)
+    return holds != nullptr ? holds : "";
+}
+
+std::string hold_entry(std::int64_t pid, std::uint64_t token) {
+    return fmt::format("[{}:{}]", pid, token);
+}
+
+/// A holder ends its command's processes before it lets go, but only those in its own session. The
+/// variable also reaches others, such as daemons and containers, and they must wait their turn.
+bool would_end_us(const Holder& holder) {
+    std::array<char, HOST_NAME_MAX + 1> host{};
+    ::gethostname(host.data(), host.size() - 1);
+    return holder.host == host.data() && ::getsid(static_cast<pid_t>(holder.pid)) == ::getsid(0);
+}
+
+/// The token of the enclosing command that holds this lock now, if there is one. The server
+/// decides, so it does not matter how either spelled the URL.
+std::optional<std::uint64_t> enclosing_token(const Mutex& mutex) {
+    const std::string holds = enclosing_holds();
+    if (holds.empty()) {
+        return std::nullopt;
+    }
+    for (const Holder& holder : mutex.holders()) {
+        if (holds.find(hold_entry(holder.pid, holder.token)) != std::string::npos &&
+            would_end_us(holder)) {
+            return holder.token;
+        }
+    }
+    return std::nullopt;
+}
+
+int lock(const Arguments& arguments) {
+    const std::string& name = arguments.operand(0);
+    const Patience patience{arguments};
+    Holding holding{arguments, "lock " + quote(name)};
+    return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
+        const Mutex mutex = client.mutex(name, holding.options());
+        if (const auto token = enclosing_token(mutex)) {
+            return holding.run_nested(*token, signals);
+        }
+        auto lease = mutex.try_acquire_for(patience.timeout(), signals.stop_token());
+        if (!lease) {
+            return patience.give_up(holding.subject() + " is busy");
+        }
+        holding.set_variable(held_variable,
+                             enclosing_holds() + hold_entry(::getpid(), lease->token()));
+        return holding.run_and_release(std::move(*lease), signals);
+    });
+}
+
+} // namespace
+
+Commands lock_commands() {
+    return {{
+        .name = "lock",
+        .summary = "Run a command while holding a lock",
+        .operands = {"NAME"},
+        .options = {nonblock_option, wait_option, conflict_option, quiet_option, fair_option,
+                    lease_option, max_hold_option},
+        .runs = Runs::command,
+        .description =
+            "The lease renews itself while the command runs. If it is lost, the command is\n"
+            "ended before anyone else gets the lock, and the exit status is 75. The command\n"
+            "finds a fencing token in $LATCHKEY_TOKEN. A nested lock on NAME re-enters.",
+        .examples = "latchkey lock deploy -- ./deploy.sh\n"
+                    "latchkey lock backup -n -q -E 0 -- ./backup.sh   # skip it if one is running\n"
+                    "latchkey lock orders/42 -w 3s --max-hold 10s -- ./settle.sh 42",
+        .run = lock,
+    }};
+}
+
+} // namespace latchkey::cli

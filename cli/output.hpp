@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+namespace latchkey::cli {
+
+/// Writes a result to standard output. Throws `std::system_error` if it cannot.
+void print(std::string_view text);
+
+/// Writes a line to standard error. Put the user's words through `latchkey::quote`: whatever looks
+/// like a password between quotes is left out, as a URL may have been typed in any place.
+void complain(std::string_view message);
+
+} // namespace latchkey::cli

@@ -1,0 +1,15 @@
+latchkey_add_tests(cli_tests
+  barrier_test.cpp
+  latch_test.cpp
+  lease_loss_test.cpp
+  lock_test.cpp
+  semaphore_test.cpp
+  shell.cpp
+  supervise_test.cpp
+  terminal_test.cpp
+  usage_test.cpp
+  wrapped_command_test.cpp)
+target_link_libraries(cli_tests PRIVATE latchkey_process)
+set_source_files_properties(shell.cpp PROPERTIES
+  COMPILE_DEFINITIONS LATCHKEY_PROGRAM_DIRECTORY="$<TARGET_FILE_DIR:latchkey_cli>")
+add_dependencies(cli_tests latchkey_cli)
