@@ -31,6 +31,7 @@ if(LATCHKEY_BUILD_CLI)
 endif()
 
 if(LATCHKEY_BUILD_TESTS)
+  include(cmake/Precompile.cmake)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)
