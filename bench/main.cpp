@@ -2,7 +2,7 @@
 #include "options.hpp"
 #include "report.hpp"
 
-#include <latchkey/testing/server.hpp>
+#include <examples/private_server.hpp>
 
 #include <fmt/core.h>
 
@@ -30,13 +30,11 @@ std::vector<Series> compare(const Workload& workload, const Options& options,
     return contenders;
 }
 
-void run(const Options& options) {
-    const latchkey::testing::Server server;
-    const Endpoint endpoint{.url = server.url(), .port = server.port()};
+void run(const Options& options, const Endpoint& server) {
     fmt::print("Medians of {} runs of {} s, on {} cores, with redis-server on loopback TCP.\n",
                options.repeats, options.length.count(), std::thread::hardware_concurrency());
     for (const Workload& workload : options.workloads) {
-        print_table(workload, compare(workload, options, endpoint));
+        print_table(workload, compare(workload, options, server));
     }
     print_legend();
 }
@@ -49,15 +47,18 @@ int main(int argc, char** argv) {
         const bench::Options options = bench::parse_options({argv + 1, argv + argc});
         if (options.help) {
             bench::print_help();
-        } else {
-            bench::run(options);
+            return 0;
         }
-        return 0;
+        const int status = with_private_server([&](const std::string& url, int port) {
+            bench::run(options, {.url = url, .port = port});
+            return 0;
+        });
+        return status == 0 ? 0 : 1;
     } catch (const std::invalid_argument& error) {
-        fmt::print(stderr, "bench: {}; see --help\n", error.what());
+        fmt::print(stderr, "latchkey_bench: {}; see --help\n", error.what());
         return 64;
     } catch (const std::exception& error) {
-        fmt::print(stderr, "bench: {}\n", error.what());
+        fmt::print(stderr, "latchkey_bench: {}\n", error.what());
         return 1;
     }
 }

@@ -99,7 +99,7 @@ private:
             board().everyone.meet();
             role({workload_, board(), *session, tallies_, index});
         } catch (const std::exception& error) {
-            fmt::print(stderr, "bench: {}\n", error.what());
+            fmt::print(stderr, "latchkey_bench: {}\n", error.what());
             std::_Exit(1); // the other threads may be waiting for this one
         }
     }
@@ -118,10 +118,11 @@ private:
         const auto deadline = Clock::now() + stall_limit;
         while (true) {
             processes_.remove_if([&](Process& process) {
-                if (!process.running() && process.join() != 0) {
+                const bool ended = !process.running();
+                if (ended && process.join() != 0) {
                     fail("a process failed");
                 }
-                return !process.running() && process.join() == 0;
+                return ended;
             });
             if (board().violations != 0) {
                 fail("a thread got through when it should have waited");

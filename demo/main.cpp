@@ -1,6 +1,6 @@
 #include "scenes/scenes.hpp"
 
-#include <latchkey/testing/server.hpp>
+#include <examples/private_server.hpp>
 
 #include <fmt/core.h>
 
@@ -30,10 +30,10 @@ void play_on_users_server(const std::string& url) {
     fmt::print("The demo's objects expire from the server within {} s.\n", demo::linger.count());
 }
 
-void play_on_private_server() {
-    const latchkey::testing::Server server;
+int play_on_private_server(const std::string& url, int) {
     fmt::print("Using a private redis-server. Set LATCHKEY_URL to use your own.\n");
-    play_all(server.url());
+    play_all(url);
+    return 0;
 }
 
 } // namespace
@@ -41,15 +41,14 @@ void play_on_private_server() {
 int main() {
     try {
         const char* url = std::getenv("LATCHKEY_URL"); // NOLINT(concurrency-mt-unsafe): one thread
-        if (url != nullptr && *url != '\0') {
-            play_on_users_server(url);
-        } else {
-            play_on_private_server();
+        if (url == nullptr || *url == '\0') {
+            return with_private_server(play_on_private_server) == 0 ? 0 : 1;
         }
+        play_on_users_server(url);
         return 0;
     } catch (const std::exception& error) {
         std::fflush(stdout);
-        fmt::print(stderr, "demo: {}\n", error.what());
+        fmt::print(stderr, "latchkey_demo: {}\n", error.what());
         return 1;
     }
 }

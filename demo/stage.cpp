@@ -14,19 +14,17 @@
 namespace demo {
 namespace {
 
-constexpr std::chrono::milliseconds longest_silence = std::chrono::seconds{60};
+constexpr std::chrono::seconds longest_silence{60};
+constexpr int reap_interval_ms = 20;
 
 struct Message {
-    enum class Kind : std::uint8_t { event, end, failure };
-
-    Kind kind = Kind::event;
     Event event{};
-    std::array<char, 1024> text{};
+    std::array<char, 128> text{};
 };
 static_assert(sizeof(Message) <= PIPE_BUF, "longer writes to a pipe can interleave");
 
-void send(int pipe, Message::Kind kind, const Event& event, std::string_view text) {
-    Message message{.kind = kind, .event = event};
+void send(int pipe, const Event& event, std::string_view text) {
+    Message message{.event = event};
     text.copy(message.text.data(), message.text.size() - 1);
     if (write(pipe, &message, sizeof message) < 0) {
         throw std::system_error{errno, std::generic_category(), "write"};
@@ -36,7 +34,7 @@ void send(int pipe, Message::Kind kind, const Event& event, std::string_view tex
 } // namespace
 
 void Actor::report(State state, std::string_view text, std::int64_t number) const {
-    send(pipe, Message::Kind::event, {.actor = index, .state = state, .number = number}, text);
+    send(pipe, {.actor = index, .state = state, .number = number}, text);
 }
 
 Stage::Stage(const Venue& venue, const std::vector<std::string>& actors)
@@ -53,12 +51,7 @@ Stage::~Stage() {
 
 void Stage::start(std::size_t actor, const std::function<void(const Actor&)>& role) {
     running_.try_emplace(actor, [&] {
-        try {
-            role({.client = latchkey::Client{url_}, .index = actor, .pipe = pipe_[1]});
-            send(pipe_[1], Message::Kind::end, {.actor = actor}, "");
-        } catch (const std::exception& error) {
-            send(pipe_[1], Message::Kind::failure, {.actor = actor}, error.what());
-        }
+        role({.client = latchkey::Client{url_}, .index = actor, .pipe = pipe_[1]});
         return 0;
     });
 }
@@ -68,42 +61,52 @@ void Stage::await(std::size_t actor, State state) {
         return event.actor == actor && event.state == state;
     };
     while (std::ranges::none_of(timeline_.events(), awaited)) {
-        receive();
+        if (!receive()) {
+            throw std::runtime_error{"the scene ended early"};
+        }
     }
 }
 
 void Stage::kill(std::size_t actor) {
     // The event goes first, so that nothing which the death causes can come before it.
-    send(pipe_[1], Message::Kind::event, {.actor = actor}, "is killed (kill -9)");
+    send(pipe_[1], {.actor = actor}, "is killed (kill -9)");
     running_.erase(actor);
 }
 
 const std::vector<Event>& Stage::finish() {
-    while (!running_.empty()) {
-        receive();
+    while (receive()) {
     }
     return timeline_.events();
 }
 
-void Stage::receive() {
-    pollfd readable{.fd = pipe_[0], .events = POLLIN, .revents = 0};
-    Message message;
-    if (poll(&readable, 1, longest_silence.count()) != 1 ||
-        read(pipe_[0], &message, sizeof message) != sizeof message) {
-        throw std::runtime_error{"the scene has stalled"};
-    }
-    switch (message.kind) {
-    case Message::Kind::event:
-        timeline_.add(message.event, message.text.data());
-        break;
-    case Message::Kind::end:
-        if (running_.at(message.event.actor).join() != 0) {
-            throw std::runtime_error{"a process crashed"};
+bool Stage::receive() {
+    const auto deadline = std::chrono::steady_clock::now() + longest_silence;
+    while (std::chrono::steady_clock::now() < deadline) {
+        reap();
+        pollfd readable{.fd = pipe_[0], .events = POLLIN, .revents = 0};
+        Message message;
+        if (poll(&readable, 1, reap_interval_ms) == 1 &&
+            read(pipe_[0], &message, sizeof message) == sizeof message) {
+            timeline_.add(message.event, message.text.data());
+            return true;
         }
-        running_.erase(message.event.actor);
-        break;
-    case Message::Kind::failure:
-        throw std::runtime_error{message.text.data()};
+        if (running_.empty()) {
+            return false;
+        }
+    }
+    throw std::runtime_error{"the scene has stalled"};
+}
+
+void Stage::reap() {
+    for (auto entry = running_.begin(); entry != running_.end();) {
+        Process& process = entry->second;
+        if (process.running()) {
+            ++entry;
+        } else if (process.join() == 0) {
+            entry = running_.erase(entry);
+        } else {
+            throw std::runtime_error{"a process failed"};
+        }
     }
 }
 

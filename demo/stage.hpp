@@ -57,7 +57,9 @@ public:
     const std::vector<Event>& finish();
 
 private:
-    void receive();
+    /// Shows the next event. False once all processes have ended and no event is left.
+    bool receive();
+    void reap();
 
     std::string url_;
     Timeline timeline_;

@@ -58,7 +58,7 @@ private:
         try {
             return body();
         } catch (const std::exception& error) {
-            std::fprintf(stderr, "process %d: %s\n", getpid(), error.what());
+            std::fprintf(stderr, "%s: %s\n", program_invocation_short_name, error.what());
             return crashed;
         }
     }

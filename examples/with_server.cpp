@@ -1,8 +1,6 @@
 // Runs a program with LATCHKEY_URL set to a private server, which ends with the program.
 
-#include "process.hpp"
-
-#include <latchkey/testing/server.hpp>
+#include "private_server.hpp"
 
 #include <unistd.h>
 
@@ -14,13 +12,11 @@ int main(int argc, char** argv) {
         std::fputs("usage: with_server PROGRAM [ARGUMENT...]\n", stderr);
         return 64;
     }
-    const latchkey::testing::Server server;
-    Process program{[&] {
+    return with_private_server([&](const std::string& url, int) {
         // NOLINTNEXTLINE(concurrency-mt-unsafe): a forked child has one thread
-        setenv("LATCHKEY_URL", server.url().c_str(), 1);
+        setenv("LATCHKEY_URL", url.c_str(), 1);
         execvp(argv[1], &argv[1]);
         std::perror(argv[1]);
         return 127;
-    }};
-    return program.join();
+    });
 }
