@@ -1,2 +1,30 @@
+find_library(FAKETIME_LIBRARY NAMES libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
+
+add_library(test_exclusive OBJECT exclusive.cpp)
+target_link_libraries(test_exclusive PUBLIC latchkey_test_support)
+
+add_executable(test_worker worker_main.cpp)
+target_link_libraries(test_worker PRIVATE test_exclusive)
+
 latchkey_add_tests(library_tests
-  test_server_test.cpp)
+  barrier_network_test.cpp
+  barrier_test.cpp
+  client_test.cpp
+  fixture.cpp
+  fork_test.cpp
+  hold_network_test.cpp
+  hold_test.cpp
+  input_test.cpp
+  latch_test.cpp
+  lease_test.cpp
+  mutex_test.cpp
+  process_test.cpp
+  resend_test.cpp
+  semaphore_test.cpp
+  single_server_test.cpp
+  test_server_test.cpp
+  worker.cpp)
+target_link_libraries(library_tests PRIVATE test_exclusive)
+target_compile_definitions(library_tests PRIVATE
+  FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" WORKER_PROGRAM="$<TARGET_FILE:test_worker>")
+add_dependencies(library_tests test_worker)

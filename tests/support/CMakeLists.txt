@@ -1,4 +1,5 @@
-add_library(latchkey_test_support STATIC process.cpp proxy.cpp redis.cpp stream.cpp)
+add_library(latchkey_test_support STATIC
+  deployment.cpp forked.cpp process.cpp proxy.cpp redis.cpp stream.cpp)
 target_include_directories(latchkey_test_support
   PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(latchkey_test_support

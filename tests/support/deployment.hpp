@@ -1,0 +1,74 @@
+#pragma once
+
+#include "support/eventually.hpp"
+#include "support/proxy.hpp"
+#include "support/redis.hpp"
+
+#include <latchkey/client.hpp>
+#include <latchkey/testing/server.hpp>
+
+#include <cstddef>
+#include <list>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace latchkey::test {
+
+/// The Redis that one test runs against. Tests reach it only through this class, so that they do
+/// not depend on how many servers there are or how clients find them.
+class Deployment {
+public:
+    Deployment();
+
+    [[nodiscard]] std::string url() const;
+
+    /// A new client each time, which is to the server what another process would be.
+    [[nodiscard]] Client client(const ClientOptions& options = {}) const;
+
+    /// A new proxy, whose faults strike only the clients that are made with it.
+    [[nodiscard]] Proxy& add_proxy();
+    [[nodiscard]] std::string url(const Proxy& proxy) const;
+    [[nodiscard]] Client client(const Proxy& proxy, const ClientOptions& options = {}) const;
+
+    /// Runs a command on every primary.
+    void command(const std::vector<std::string>& words) const;
+
+    /// How many keys there are, not counting the permanent ledger.
+    [[nodiscard]] std::size_t stored_objects() const { return object_keys().size(); }
+    void delete_objects() const;
+
+    [[nodiscard]] std::size_t subscribed_channels() const;
+
+    /// Once a client listens for wake-ups, sends all clients messages that the library never wrote.
+    void send_stray_messages() const;
+
+    /// Calls `start`, which begins a wait, and returns its result once the server has the waiter.
+    template <class Start>
+    auto once_queued(Start start) const {
+        constexpr std::size_t least_record_size = 12; // a renewal may add a few bytes too
+        const auto before = stored_bytes();
+        auto waiter = start();
+        if (!eventually([&] { return stored_bytes() >= before + least_record_size; })) {
+            throw std::runtime_error{"the waiter did not reach the server"};
+        }
+        return waiter;
+    }
+
+    /// Kills every server, and starts them again with no data.
+    void stop() { server_.stop(); }
+    void start() { server_.start(); }
+
+    /// Only for the `SingleServer` suite.
+    [[nodiscard]] testing::Server& single_server() { return server_; }
+
+private:
+    [[nodiscard]] std::vector<std::string> object_keys() const;
+    [[nodiscard]] std::vector<Reply> channels() const;
+    [[nodiscard]] std::size_t stored_bytes() const;
+
+    testing::Server server_;
+    std::list<Proxy> proxies_;
+};
+
+} // namespace latchkey::test
