@@ -7,3 +7,4 @@ target_link_libraries(latchkey_test_support
   PRIVATE hiredis::hiredis)
 target_precompile_headers(latchkey_test_support
   PRIVATE <gtest/gtest.h> <chrono> <functional> <future> <optional> <thread>)
+add_subdirectory(topology)
