@@ -9,7 +9,7 @@ set(commands
 list(TRANSFORM commands REPLACE ".+" "commands/\\0.cpp" OUTPUT_VARIABLE command_sources)
 list(TRANSFORM commands APPEND "_commands()" OUTPUT_VARIABLE command_calls)
 list(JOIN command_calls ", " command_calls)
-configure_file(all_commands.cpp.in all_commands.cpp @ONLY)
+configure_file(commands.hpp.in generated/commands.hpp @ONLY)
 
 add_library(latchkey_process STATIC
   process/channel.cpp
@@ -33,8 +33,8 @@ add_executable(latchkey_cli
   main.cpp
   output.cpp
   waiting.cpp
-  ${command_sources}
-  ${CMAKE_CURRENT_BINARY_DIR}/all_commands.cpp)
+  ${command_sources})
+target_include_directories(latchkey_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set_target_properties(latchkey_cli PROPERTIES OUTPUT_NAME latchkey)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS LATCHKEY_VERSION="${PROJECT_VERSION}")

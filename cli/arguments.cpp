@@ -80,11 +80,8 @@ template <class... Values>
     if (word.find_first_not_of("0123456789", 1) == std::string_view::npos) {
         refuse(command, "{} is neither an option nor a count", quote(word));
     }
-    // The value of a mistyped option may be a secret.
-    const bool is_long = word.starts_with("--");
-    refuse(command, "unknown option {}",
-           quote(is_long ? std::string{word.substr(0, word.find_first_of("= :"))}
-                         : std::string{'-', static_cast<char>(optopt)}));
+    const std::string letter{'-', static_cast<char>(optopt)};
+    refuse(command, "unknown option {}", quote_unknown(word.starts_with("--") ? word : letter));
 }
 
 } // namespace
@@ -94,6 +91,10 @@ std::vector<Option> options_of(const Command& command) {
     options.push_back(url_option);
     options.push_back(help_option);
     return options;
+}
+
+std::string quote_unknown(std::string_view word) {
+    return quote(word.starts_with('-') ? word.substr(0, word.find_first_of("= :")) : word);
 }
 
 std::int64_t parse_number(std::string_view text, std::string_view what) {

@@ -21,6 +21,9 @@ inline constexpr Option help_option{.letter = 'h', .names = "help", .help = "Sho
 /// The command's own options, and those that every command has.
 [[nodiscard]] std::vector<Option> options_of(const Command& command);
 
+/// Quotes a word that was not understood. An option's value is left out, as it may be a secret.
+[[nodiscard]] std::string quote_unknown(std::string_view word);
+
 /// Reads a whole number. `what` names it in the error.
 [[nodiscard]] std::int64_t parse_number(std::string_view text, std::string_view what);
 

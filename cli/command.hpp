@@ -43,7 +43,4 @@ struct Command {
 
 using Commands = std::vector<Command>;
 
-/// Those of every file in commands/, in the order of the list in CMakeLists.txt.
-[[nodiscard]] Commands all_commands();
-
 } // namespace latchkey::cli

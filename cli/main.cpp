@@ -1,12 +1,11 @@
 #include "arguments.hpp"
-#include "command.hpp"
+#include "commands.hpp"
 #include "exit_status.hpp"
 #include "help.hpp"
 #include "output.hpp"
 #include "process/inheritance.hpp"
 
 #include <latchkey/errors.hpp>
-#include <latchkey/text.hpp>
 
 #include <fmt/core.h>
 
@@ -51,8 +50,8 @@ int show(std::string_view text) {
         const auto choice = fmt::format(" {},", rest.substr(0, rest.find(' ')));
         choices += choices.ends_with(choice) ? "" : choice;
     }
-    const auto problem = word ? "unknown command " + quote(word->substr(0, word->find('=')))
-                              : std::string{"a command is missing"};
+    const auto problem =
+        word ? "unknown command " + quote_unknown(*word) : std::string{"a command is missing"};
     throw std::invalid_argument{
         fmt::format("{}; use{} or see 'latchkey {}--help'", problem, choices, group)};
 }

@@ -1,4 +1,4 @@
-#include "command.hpp"
+#include "commands.hpp"
 #include "connect.hpp"
 #include "exit_status.hpp"
 #include "holding.hpp"

@@ -32,7 +32,7 @@ void JobControl::offer_terminal() const noexcept {
 
 void JobControl::forward(int signal) noexcept {
     if (signal == SIGCONT) {
-        stop_came_through_wrapper_ = false;
+        forwarded_stop_ = 0;
         resume_command();
         command_continued();
     } else if (asks_for_terminal(signal) && in_foreground()) {
@@ -41,7 +41,7 @@ void JobControl::forward(int signal) noexcept {
         terminal_->take_back_from(command_);
         ::killpg(wrapper_group_, SIGCONT);
     } else if (signal == SIGTSTP || asks_for_terminal(signal)) {
-        stop_came_through_wrapper_ = true;
+        forwarded_stop_ = signal;
         ::killpg(command_, signal);
     } else {
         ::kill(is_meant_for_a_job(signal) ? -command_ : command_, signal);
@@ -49,8 +49,8 @@ void JobControl::forward(int signal) noexcept {
 }
 
 void JobControl::command_stopped(int signal) noexcept {
-    const bool own_doing = !std::exchange(stop_came_through_wrapper_, false);
-    const bool needs_terminal = own_doing && asks_for_terminal(signal);
+    const int forwarded = std::exchange(forwarded_stop_, 0);
+    const bool needs_terminal = asks_for_terminal(signal) && signal != forwarded;
     if (needs_terminal) {
         command_wants_terminal_ = true;
         if (in_foreground()) {
@@ -58,7 +58,7 @@ void JobControl::command_stopped(int signal) noexcept {
             return;
         }
     }
-    const bool whole_job = needs_terminal || (own_doing && command_has_terminal());
+    const bool whole_job = needs_terminal || (forwarded == 0 && command_has_terminal());
     terminal_->take_back_from(command_);
     stopped_along_ = whole_job ? -wrapper_group_ : wrapper_;
     if (signal == SIGSTOP) {

@@ -41,7 +41,8 @@ private:
     pid_t wrapper_group_;
     pid_t command_ = 0;
     bool command_wants_terminal_;
-    bool stop_came_through_wrapper_ = false;
+    /// The stop signal that we passed on and the command has not yet acted on, or 0.
+    int forwarded_stop_ = 0;
     /// Whom we stopped along with the command, as `kill` names them; 0 for nobody.
     pid_t stopped_along_ = 0;
 };

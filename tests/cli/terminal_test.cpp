@@ -143,6 +143,14 @@ TEST_F(CliTerminal, ABackgroundJobStopsForInputAndGetsItWithFg) {
     EXPECT_TRUE(answers("now"));
 }
 
+TEST_F(CliTerminal, AScriptKeepsItWhileItsCommandRunsBehindAnAmpersand) {
+    enter_in_a_shell("sh -c 'mkfifo up; latchkey lock x -- sh -c \": >up; sleep 60\" & "
+                     "cat up; ./ask; kill $!; wait $!'");
+    ASSERT_TRUE(shows("in the foreground"));
+    ASSERT_TRUE(answers("script"));
+    EXPECT_TRUE(last_status_is(128 + SIGTERM));
+}
+
 TEST_F(CliTerminal, CtrlCEndsTheCommandAndTheLoopAroundIt) {
     enter_in_a_shell("bash -c 'for _ in 1 2; do latchkey lock x -- ./ask; done'");
     ASSERT_TRUE(shows("in the foreground"));

@@ -114,9 +114,9 @@ TEST_F(CliUsage, ShowsNoPasswordWhereverAUrlIsTyped) {
           "lock x -u$url -- true", "lock x --url= $url -- true", "lock x -w $url -- true",
           "lock x --url ${url#*//} -- true", "lock x --url $url:port -- true",
           "lock x -- --url=$url", "latch down $url", "latch set x $url",
-          "lock x --password=hunter2 -- true", "lock x \"${url/@/\\\" @ @}\" -- true",
+          "lock x --password=hunter2 -- true", R"(lock x "${url/@/\" @ @}" -- true)",
           "lock x 'unix:///tmp/none?password=hunter2' -- true"}) {
-        const Result result = run("url=redis://user:hunter2@127.0.0.1:1; latchkey " + words);
+        const Result result = run("url=redis://user:hunter2=@127.0.0.1:1; latchkey " + words);
         EXPECT_GE(result.status, 64) << words;
         EXPECT_TRUE(result.errors.starts_with("latchkey: ")) << result.errors;
         EXPECT_FALSE(contains(result.errors, "hunter2")) << result.errors;

@@ -41,9 +41,10 @@ TEST_F(CliCommand, HasExactlyTheDescriptorsThatItWouldHaveHadWithoutUs) {
 
 TEST_F(CliCommand, InheritsBlockedAndIgnoredSignalsAsTheyWere) {
     const std::string report = " grep -E '^Sig(Blk|Ign)' /proc/self/status";
+    const std::string wrapped_report = " latchkey lock x --" + report;
     for (const std::string settings :
          {"env", "env --block-signal=USR1,TERM --ignore-signal=HUP,CHLD,PIPE"}) {
-        const Result wrapped = run(settings + " latchkey lock x --" + report);
+        const Result wrapped = run(settings + wrapped_report);
         EXPECT_EQ(wrapped.status, 0);
         EXPECT_EQ(wrapped.output, run(settings + report).output) << settings;
     }
