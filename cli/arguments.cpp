@@ -1,5 +1,7 @@
 #include "arguments.hpp"
 
+#include "server_options.hpp"
+
 #include <latchkey/text.hpp>
 
 #include <fmt/core.h>
@@ -88,7 +90,7 @@ template <class... Values>
 
 std::vector<Option> options_of(const Command& command) {
     std::vector<Option> options = command.options;
-    options.push_back(url_option);
+    options.insert(options.end(), server_options.begin(), server_options.end());
     options.push_back(help_option);
     return options;
 }

@@ -14,8 +14,6 @@
 
 namespace latchkey::cli {
 
-inline constexpr Option url_option{
-    .names = "url", .value = "URL", .help = "The server (default: $LATCHKEY_URL)"};
 inline constexpr Option help_option{.letter = 'h', .names = "help", .help = "Show this help"};
 
 /// The command's own options, and those that every command has.

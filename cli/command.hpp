@@ -32,7 +32,7 @@ struct Command {
     std::string_view name;
     std::string_view summary;
     std::vector<std::string_view> operands;
-    /// Besides `--url` and `--help`, which every command has.
+    /// Besides `server_options` and `--help`, which every command has.
     std::vector<Option> options{};
     Runs runs = Runs::nothing;
     std::string_view description;

@@ -1,20 +1,23 @@
 #include "connect.hpp"
 
-#include <cstdlib>
+#include "server_options.hpp"
+
 #include <stdexcept>
 
 namespace latchkey::cli {
 
 Client connect(const Arguments& arguments) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing changes the environment
-    const char* const variable = std::getenv("LATCHKEY_URL");
-    const auto url = arguments.text(url_option).value_or(variable != nullptr ? variable : "");
-    if (url.empty()) {
-        throw std::invalid_argument{
-            "no server is given; pass --url or set LATCHKEY_URL, to the same server on every host: "
-            "export LATCHKEY_URL=redis://127.0.0.1:6379"};
+    const auto url = arguments.text(url_option);
+    // Most likely an unset variable. The environment's server may be one that others do not use.
+    if (url && url->empty()) {
+        throw std::invalid_argument{"--url must not be empty"};
     }
-    return Client{url};
+    return Client::from_environment({.url = url.value_or(""),
+                                     .tls = {.ca_file = arguments.text(cacert_option).value_or(""),
+                                             .cert_file = arguments.text(cert_option).value_or(""),
+                                             .key_file = arguments.text(key_option).value_or(""),
+                                             .server_name = arguments.text(sni_option).value_or(""),
+                                             .verify = !arguments.has(insecure_option)}});
 }
 
 } // namespace latchkey::cli

@@ -6,7 +6,7 @@
 
 namespace latchkey::cli {
 
-/// A client for `--url`, or else for `LATCHKEY_URL`.
+/// A client as `server_options` say, or else as the environment does.
 [[nodiscard]] Client connect(const Arguments& arguments);
 
 } // namespace latchkey::cli

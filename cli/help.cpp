@@ -18,7 +18,8 @@ Usage: latchkey COMMAND [OPTIONS]
 
 constexpr std::string_view reference = R"(
 The server is --url or $LATCHKEY_URL: redis://[[user:]password@]host[:port][/db]
-or unix:///path. Durations are like 500ms, 10s, 1m30s or 2h; a bare number is
+(rediss:// for TLS), redis+sentinel://host:port,host:port/service or
+unix:///path. Durations are like 500ms, 10s, 1m30s or 2h; a bare number is
 seconds.
 
 Examples:

@@ -4,6 +4,7 @@
 #include "help.hpp"
 #include "output.hpp"
 #include "process/inheritance.hpp"
+#include "server_options.hpp"
 
 #include <latchkey/errors.hpp>
 
@@ -19,16 +20,26 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-/// Takes the next word of a command's name out of `words`. Only `--url` may come before it.
+/// How many words the server option that starts at `word` takes up; 0 if it is none.
+int server_option_length(std::string_view word) {
+    for (const Option& option : server_options) {
+        if (word.starts_with("--") && word.substr(2, word.find('=') - 2) == option.name()) {
+            return option.value.empty() || word.find('=') != std::string_view::npos ? 1 : 2;
+        }
+    }
+    return 0;
+}
+
+/// Takes the next word of a command's name out of `words`.
 std::optional<std::string> take_name(Words& words) {
-    for (std::size_t index = 0; index < words.size(); ++index) {
-        if (words[index] == "--url") {
-            ++index;
-        } else if (!words[index].starts_with("--url=")) {
-            std::string name = std::move(words[index]);
-            words.erase(words.begin() + static_cast<std::ptrdiff_t>(index));
+    for (auto word = words.begin(); word != words.end();) {
+        const int length = server_option_length(*word);
+        if (length == 0) {
+            std::string name = std::move(*word);
+            words.erase(word);
             return name;
         }
+        std::ranges::advance(word, length, words.end());
     }
     return std::nullopt;
 }

@@ -104,10 +104,11 @@ TEST_F(CliNestedLock, KeepsItsOwnMaxHold) {
 
 TEST_F(CliNestedLock, DoesNotReenterAnotherNameOrAnotherDatabase) {
     const Lease other_name = client.mutex("y").acquire();
-    const Lease other_database = Client{server.url() + "/1"}.mutex("x").acquire();
+    const std::string url = with_parameter(server.url(), "db=1");
+    const Lease other_database = Client{url}.mutex("x").acquire();
     EXPECT_TRUE(fails("latchkey lock x -- latchkey lock y -n -- echo ran", 1, "busy"));
-    EXPECT_TRUE(fails("latchkey lock x -- latchkey lock x -n --url $LATCHKEY_URL/1 -- echo ran", 1,
-                      "busy"));
+    EXPECT_TRUE(
+        fails("latchkey lock x -- latchkey lock x -n --url '" + url + "' -- echo ran", 1, "busy"));
 }
 
 TEST_F(CliNestedLock, DoesNotReenterOnTheEnvironmentOfALockThatHasEnded) {

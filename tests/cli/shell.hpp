@@ -41,6 +41,12 @@ protected:
     testing::TemporaryDirectory directory;
 };
 
+/// `url` with `parameter` added to its query.
+[[nodiscard]] inline std::string with_parameter(const std::string& url,
+                                                const std::string& parameter) {
+    return url + (url.find('?') == std::string::npos ? '?' : '&') + parameter;
+}
+
 /// Reads a line that holds a process id. Throws if none comes.
 [[nodiscard]] pid_t read_pid(Process& process);
 

@@ -74,8 +74,8 @@ TEST_F(CliUsage, NamesTheCauseOfBadUsageAndChangesNothing) {
 }
 
 TEST_F(CliUsage, HasNoDefaultServerAndShowsWhatToSet) {
-    EXPECT_TRUE(fails("unset LATCHKEY_URL; latchkey lock x -- true", 64, "LATCHKEY_URL=redis://"));
-    EXPECT_TRUE(fails("latchkey lock x --url '' -- true", 64, "no server"));
+    EXPECT_TRUE(fails("unset LATCHKEY_URL; latchkey lock x -- true", 64, "set LATCHKEY_URL"));
+    EXPECT_TRUE(fails("latchkey lock x --url '' -- true", 64, "--url"));
 }
 
 TEST_F(CliUsage, TakesTheUrlBeforeOrAfterTheCommandInPreferenceToTheVariable) {
@@ -89,7 +89,8 @@ TEST_F(CliUsage, TakesTheUrlBeforeOrAfterTheCommandInPreferenceToTheVariable) {
 
 TEST_F(CliUsage, ExitsWith69WhenTheServerIsUnreachable) {
     server.stop();
-    EXPECT_TRUE(fails("LATCHKEY_URL+='?connect_timeout=200ms' latchkey lock x -E 0 -- echo ran", 69,
+    const std::string url = with_parameter(server.url(), "connect_timeout=200ms");
+    EXPECT_TRUE(fails("latchkey lock x -E 0 --url '" + url + "' -- echo ran", 69,
                       std::to_string(server.port())));
 }
 
