@@ -25,6 +25,7 @@ namespace latchkey::testing {
 namespace {
 
 constexpr std::chrono::seconds start_timeout{30};
+constexpr std::string_view url_query = "?min_uptime=0";
 
 std::string default_executable() {
     const char* chosen = std::getenv("LATCHKEY_REDIS_SERVER"); // NOLINT(concurrency-mt-unsafe)
@@ -133,11 +134,11 @@ Server::~Server() {
 }
 
 std::string Server::url() const {
-    return fmt::format("redis://127.0.0.1:{}", port());
+    return fmt::format("redis://127.0.0.1:{}{}", port(), url_query);
 }
 
 std::string Server::unix_url() const {
-    return "unix://" + socket_path();
+    return fmt::format("unix://{}{}", socket_path(), url_query);
 }
 
 std::uint16_t Server::port() const noexcept {

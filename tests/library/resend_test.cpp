@@ -48,9 +48,9 @@ TEST_P(Hold, IsGivenBackWhenItsCallerGaveUpBeforeTheReply) {
 TEST_P(Hold, IsNotLostNorBroughtBackByARenewalUnderWayAtItsRelease) {
     auto& proxy = redis.add_proxy();
     auto lease = lock_of(warm_client(redis, proxy), {.lease = 2 * short_lease}).acquire();
-    const auto requests = proxy.requests();
+    const auto requests = proxy.script_requests();
     proxy.delay_requests(a_while);
-    ASSERT_TRUE(eventually([&] { return proxy.requests() > requests; }));
+    ASSERT_TRUE(eventually([&] { return proxy.script_requests() > requests; }));
     EXPECT_TRUE(lease.release());
     EXPECT_TRUE(throughout(2 * short_lease, [&] { return lock.is_free(); }));
     EXPECT_FALSE(lease.stop_token().stop_requested());

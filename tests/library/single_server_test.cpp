@@ -7,8 +7,10 @@ namespace {
 
 class SingleServer : public ::testing::Test {
 protected:
-    [[nodiscard]] std::string url(const std::string& credentials, const std::string& rest = "") {
-        return "redis://" + credentials + host + rest;
+    [[nodiscard]] std::string url(const std::string& credentials,
+                                  const std::string& rest = "") const {
+        const auto* const separator = rest.find('?') == std::string::npos ? "?" : "&";
+        return "redis://" + credentials + host + rest + separator + "min_uptime=0";
     }
 
     /// Shows that `client` can use both its connections.
@@ -29,9 +31,10 @@ protected:
 TEST_F(SingleServer, IsTheSameOverTcpAndItsUnixSocket) {
     expect_working(Client{server.unix_url()});
     const auto lease = Client{server.unix_url()}.mutex("orders").acquire();
-    EXPECT_FALSE(Client{"valkey://" + host}.mutex("orders").try_acquire());
-    EXPECT_FALSE(
-        Client{"redis://localhost:" + std::to_string(server.port())}.mutex("orders").try_acquire());
+    EXPECT_FALSE(Client{"valkey://" + host + "?min_uptime=0"}.mutex("orders").try_acquire());
+    EXPECT_FALSE(Client{"redis://localhost:" + std::to_string(server.port()) + "?min_uptime=0"}
+                     .mutex("orders")
+                     .try_acquire());
 }
 
 TEST_F(SingleServer, TakesAPasswordFromTheUrlOrTheOptions) {
@@ -64,7 +67,7 @@ TEST_F(SingleServer, IsReportedUnavailableWithoutThePassword) {
 
 TEST_F(SingleServer, ServesAnAclUserWhoIsConfinedToThePrefix) {
     redis.command({"ACL", "SETUSER", "app", "on", ">secret", "~latchkey:*", "&latchkey:*", "+@all",
-                   "-@dangerous"});
+                   "-@dangerous", "+info"});
     redis.command({"ACL", "SETUSER", "default", "off"});
     expect_working(Client{url("app:secret@")});
     expect_working(Client{url(""), {.user = "app", .password = "secret"}});
@@ -97,7 +100,7 @@ TEST_F(SingleServer, KeepsDatabasesApartAlsoAfterAReconnect) {
     EXPECT_TRUE(Client{url("", "/4")}.mutex("orders").try_acquire());
     EXPECT_TRUE(Client(url(""), {.database = 3}).mutex("orders").is_locked());
     EXPECT_TRUE(Client(url("", "/3"), {.database = 4}).mutex("orders").is_locked());
-    EXPECT_TRUE(Client{"unix://" + server.socket_path() + "?db=3"}.mutex("orders").is_locked());
+    EXPECT_TRUE(Client{server.unix_url() + "&db=3"}.mutex("orders").is_locked());
     redis.command({"CLIENT", "KILL", "TYPE", "normal"});
     EXPECT_TRUE(third.mutex("orders").is_locked());
 }
@@ -106,7 +109,7 @@ TEST_F(SingleServer, TakesOptionsFromTheQueryAndGivesAnAddressThatLeadsBack) {
     const Client client{url("", "/2?prefix=billing&request_timeout=1s"), {.prefix = "other"}};
     const auto lease = client.mutex("orders").acquire();
     EXPECT_TRUE(Client(url("", "/2"), {.prefix = "billing"}).mutex("orders").is_locked());
-    EXPECT_TRUE(Client{client.address()}.mutex("orders").is_locked());
+    EXPECT_TRUE(Client(client.address(), {.min_uptime = 0s}).mutex("orders").is_locked());
     server.pause();
     const Stopwatch watch;
     EXPECT_THROW(client.ping(), Unavailable);

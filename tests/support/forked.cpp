@@ -4,6 +4,7 @@
 #include "testing/posix.hpp"
 
 #include <gtest/gtest.h>
+#include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,6 +23,22 @@ extern "C" int __lsan_is_turned_off() { // NOLINT(readability-identifier-naming)
 }
 
 namespace latchkey::test {
+namespace {
+
+/// ThreadSanitizer aborts if a new thread gets the stack, and so the id, of one that the fork left
+/// behind. Those stay in glibc's cache (see tests/CMakeLists.txt), where they are now too small to
+/// reuse.
+void avoid_inherited_stacks() {
+    pthread_attr_t attributes;
+    std::size_t size = 0;
+    ::pthread_getattr_default_np(&attributes);
+    ::pthread_attr_getstacksize(&attributes, &size);
+    ::pthread_attr_setstacksize(&attributes, 2 * size);
+    ::pthread_setattr_default_np(&attributes);
+    ::pthread_attr_destroy(&attributes);
+}
+
+} // namespace
 
 Forked::Forked(const std::function<void()>& body) {
     std::fflush(nullptr);
@@ -29,6 +46,7 @@ Forked::Forked(const std::function<void()>& body) {
     if (pid_ == 0) {
         is_forked_child = true;
         ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+        avoid_inherited_stacks();
         EXPECT_NO_THROW(body());
         std::exit(::testing::Test::HasFailure() ? 1 : 0); // NOLINT(concurrency-mt-unsafe)
     }

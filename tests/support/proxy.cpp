@@ -36,6 +36,10 @@ struct Fault {
     Treatment replies{};
 };
 
+bool calls_a_script(const std::string& request) {
+    return request.find("\r\nEVAL") != std::string::npos;
+}
+
 struct Connection {
     Stream client;
     Stream server;
@@ -49,7 +53,7 @@ struct Connection {
         if (kind != Link::all) {
             return;
         }
-        if (request.find("\r\nEVAL") != std::string::npos) {
+        if (calls_a_script(request)) {
             kind = Link::commands;
         } else if (request.find("SUBSCRIBE\r\n") != std::string::npos) {
             kind = Link::wakeups;
@@ -70,6 +74,7 @@ struct Proxy::State {
     Descriptor wake{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "open an eventfd")};
     std::atomic<std::size_t> accepted = 0;
     std::atomic<std::size_t> requests = 0;
+    std::atomic<std::size_t> script_requests = 0;
     std::atomic<std::size_t> discarded = 0;
 
     std::mutex mutex;
@@ -124,10 +129,11 @@ struct Proxy::State {
         auto request = connection.client.receive();
         connection.classify(request);
         requests += request.empty() ? 0 : 1;
+        script_requests += calls_a_script(request) ? 1 : 0;
         const auto applied = connection.is(fault.link) ? fault : Fault{};
         if (applied.refuse) {
             connection.close();
-        } else if (strand_next && !request.empty() && connection.is(Link::commands)) {
+        } else if (strand_next && calls_a_script(request)) {
             strand_next = false;
             stranded = std::exchange(connection.server, {});
             stranded.send_at(Clock::now(), std::move(request));
@@ -188,7 +194,7 @@ std::uint16_t Proxy::port() const noexcept {
 }
 
 std::string Proxy::url() const {
-    return "redis://127.0.0.1:" + std::to_string(port());
+    return "redis://127.0.0.1:" + std::to_string(port()) + "?min_uptime=0";
 }
 
 void Proxy::cut(Link link) {
@@ -260,6 +266,10 @@ std::size_t Proxy::accepted_connections() const {
 
 std::size_t Proxy::requests() const {
     return state_->requests;
+}
+
+std::size_t Proxy::script_requests() const {
+    return state_->script_requests;
 }
 
 std::size_t Proxy::discarded_bytes() const {

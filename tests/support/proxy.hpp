@@ -41,7 +41,7 @@ public:
     /// Ends the fault. Connections that lost bytes are closed, as TCP never skips any.
     void heal();
 
-    /// Keeps back the next request on a command connection, and closes only the client's side. The
+    /// Keeps back the next request that calls a script, and closes only the client's side. The
     /// client sends it again on a new connection, while the first copy is still "in the network".
     void strand_next_request();
     [[nodiscard]] bool has_stranded_request() const;
@@ -54,6 +54,7 @@ public:
     /// Totals since the start. Requests count reads from clients, so a pipeline may count as one.
     [[nodiscard]] std::size_t accepted_connections() const;
     [[nodiscard]] std::size_t requests() const;
+    [[nodiscard]] std::size_t script_requests() const;
     [[nodiscard]] std::size_t discarded_bytes() const;
 
 private:

@@ -29,7 +29,9 @@ public:
     Server& operator=(const Server&) = delete;
     ~Server();
 
-    /// For `Client`. These stay the same for the life of this object, also while it is stopped.
+    /// These stay the same for the life of this object, also while it is stopped. The URLs end in
+    /// `?min_uptime=0`, so that clients do not wait for the new server to age; add options with
+    /// `&`.
     [[nodiscard]] std::string url() const;
     [[nodiscard]] std::string unix_url() const;
     [[nodiscard]] std::uint16_t port() const noexcept;
