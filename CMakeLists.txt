@@ -22,6 +22,7 @@ list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/modules)
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hiredis REQUIRED)
+find_package(OpenSSL 3 REQUIRED)
 find_package(cctz REQUIRED)
 
 add_subdirectory(src)

@@ -5,6 +5,7 @@ find_dependency(Threads)
 find_dependency(fmt)
 list(PREPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_LIST_DIR}/modules")
 find_dependency(hiredis)
+find_dependency(OpenSSL)
 find_dependency(cctz)
 list(POP_FRONT CMAKE_MODULE_PATH)
 

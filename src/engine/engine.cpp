@@ -20,25 +20,25 @@ namespace {
 using namespace std::chrono_literals;
 using redis::Span;
 
-redis::Identity make_identity() {
+redis::Session make_session(redis::Loop& loop, const redis::Settings& settings) {
     std::random_device random;
     std::array<char, 256> host{};
     gethostname(host.data(), host.size() - 1);
-    return {.id = fmt::format("{:08x}{:08x}{:04x}", random(), random(), random() & 0xFFFFU),
+    return {.loop = loop,
+            .settings = settings,
+            .id = fmt::format("{:08x}{:08x}{:04x}", random(), random(), random() & 0xFFFFU),
             .process = fmt::format("{} {}", getpid(), printable(host.data()))};
 }
 
 } // namespace
 
 Engine::Engine(std::shared_ptr<const redis::Settings> settings, std::weak_ptr<void> owner)
-    : settings_{std::move(settings)}, owner_{std::move(owner)}, identity_{make_identity()},
-      pipeline_{loop_, *settings_, identity_},
-      subscriber_{loop_,
-                  *settings_,
-                  redis::channel_name(redis::ledger_key(settings_->prefix), identity_.id),
-                  {.on_subscribed = [this] { recheck_all(); },
-                   .on_message = [this](std::string_view message) { on_message(message); }}},
-      driver_{loop_, [this] { return pipeline_.has_backlog(); }} {}
+    : settings_{std::move(settings)}, owner_{std::move(owner)},
+      session_{make_session(loop_, *settings_)},
+      router_{session_,
+              {.on_stale = [this](const redis::Groups& groups) { recheck(groups); },
+               .on_message = [this](std::string_view message) { on_message(message); }}},
+      driver_{loop_, [this] { return router_.has_backlog(); }} {}
 
 Engine::~Engine() = default;
 
@@ -52,16 +52,29 @@ Answer Engine::call(const std::shared_ptr<const Object>& object, const redis::Ve
     });
 }
 
+void Engine::submit(redis::Request request) {
+    if (request.verb->recorded) {
+        request.fields.add("recorded", true);
+    }
+    router_.submit(std::move(request));
+}
+
 void Engine::drain() {
+    const redis::Instant start = redis::Clock::now();
+    const redis::Instant limit = start + std::min<Span>(settings_->request_timeout.value(), 2s);
     Completion<bool> done;
-    redis::Timer limit{loop_, [this] { pipeline_.end_drain(); }};
+    redis::Timer timer{loop_, [this] { session_.on_draining(); }};
     block<bool>([&](Completion<bool> completion) {
         done = std::move(completion);
-        limit.set(redis::from_now(std::min<Duration>(settings_->request_timeout, 2s)));
-        pipeline_.drain([&] {
-            limit.cancel();
-            done(true);
-        });
+        timer.set(limit);
+        session_.on_draining = [&] {
+            if (done && (router_.is_drained(start) || redis::Clock::now() >= limit)) {
+                timer.cancel();
+                loop_.defer([this] { session_.on_draining = nullptr; });
+                std::exchange(done, nullptr)(true);
+            }
+        };
+        router_.hurry();
     });
 }
 
@@ -83,16 +96,28 @@ void Engine::notify(std::function<void()> callback, std::function<void()> afterw
         });
 }
 
-Span Engine::grace() const {
-    if (!pipeline_.ever_connected()) {
+Span Engine::grace(const Object& object) const {
+    if (!session_.ever_connected) {
         return settings_->request_timeout.value();
     }
     // While the server is down, just long enough for one more attempt to connect.
-    return std::min<Span>(pipeline_.down() ? 300ms : 1s, settings_->request_timeout.value());
+    const bool down = router_.pipeline_of(object.bucket).down_at().has_value();
+    return std::min<Span>(down ? 300ms : 1s, settings_->request_timeout.value());
+}
+
+redis::Instant Engine::grants_from(const Object& object, Duration lease) const {
+    return router_.pipeline_of(object.bucket).primary().grants_from(lease.value());
+}
+
+// A push is sent before any replica has what it reports.
+bool Engine::trusts_pushes(const Object& object, Duration lease) const {
+    return router_.pipeline_of(object.bucket).primary().confirmations() == 0 &&
+           redis::Clock::now() >= grants_from(object, lease);
 }
 
 std::exception_ptr Engine::unavailable(const Object& object) const {
-    return object.error(pipeline_.trouble().value_or(redis::passing("it did not answer in time")));
+    return object.error(
+        router_.trouble(object.bucket).value_or(redis::passing("it did not answer in time")));
 }
 
 std::exception_ptr Engine::stopped(const Object& object) {
@@ -101,30 +126,30 @@ std::exception_ptr Engine::stopped(const Object& object) {
 
 void Engine::adopt(const std::shared_ptr<Entry>& entry) {
     entries_.emplace(entry->subject(), entry);
+    router_.add_record(entry->object().bucket);
     entry->recheck();
-    subscriber_.start();
 }
 
 void Engine::forget(const Entry& entry) {
     if (auto node = entries_.extract(entry.subject())) {
+        router_.remove_record(entry.object().bucket);
         loop_.discard(std::move(node.mapped()));
     }
 }
 
 // Grows with the number of waits, so that a client sends at most about a thousand a second.
 Span Engine::recheck_interval() const {
-    const auto waits = static_cast<std::int64_t>(entries_.size()) - holds_;
-    return 750ms * (1 + (waits / 750));
+    return 750ms * (1 + (waits_ / 750));
 }
 
 // Lines are "client:subject stamp answer". Anything else is someone else's, and is passed over.
 void Engine::on_message(std::string_view message) {
     for (const auto part : std::views::split(message, '\n')) {
         std::string_view text{part.begin(), part.end()};
-        if (!text.starts_with(identity_.id) || text.size() == identity_.id.size()) {
+        if (!text.starts_with(session_.id) || text.size() == session_.id.size()) {
             continue;
         }
-        const Answer line{.text = std::string{text.substr(identity_.id.size() + 1)}};
+        const Answer line{.text = std::string{text.substr(session_.id.size() + 1)}};
         const auto entry = entries_.find(static_cast<std::uint64_t>(line.number(0)));
         const std::int64_t stamp = line.number(1);
         if (entry != entries_.end() && stamp >= 0 && stamp <= redis::to_wire(redis::Clock::now())) {
@@ -136,8 +161,13 @@ void Engine::on_message(std::string_view message) {
 }
 
 // In the order of their making, so that waiters whom the server has forgotten queue up as before.
-void Engine::recheck_all() {
-    const std::map<std::uint64_t, std::shared_ptr<Entry>> ordered{entries_.begin(), entries_.end()};
+void Engine::recheck(const redis::Groups& groups) {
+    std::map<std::uint64_t, std::shared_ptr<Entry>> ordered;
+    for (const auto& [subject, entry] : entries_) {
+        if (groups[session_.group_of(entry->object().bucket)]) {
+            ordered.emplace(subject, entry);
+        }
+    }
     for (const auto& entry : ordered | std::views::values) {
         entry->recheck();
     }

@@ -6,8 +6,7 @@
 #include "engine/object.hpp"
 #include "engine/wait.hpp"
 #include "redis/loop.hpp"
-#include "redis/pipeline.hpp"
-#include "redis/subscriber.hpp"
+#include "redis/router.hpp"
 
 #include <latchkey/errors.hpp>
 
@@ -79,7 +78,7 @@ public:
         return *static_cast<State*>(state.get());
     }
 
-    void submit(redis::Request request) { pipeline_.submit(std::move(request)); }
+    void submit(redis::Request request);
     [[nodiscard]] std::uint64_t next_subject() { return ++last_subject_; }
 
     /// Runs users' code on another thread, and then `afterwards` under the lock.
@@ -87,7 +86,9 @@ public:
 
     /// How long a wait whose time is up may still await the server's last word, which is what tells
     /// "busy" from "unavailable".
-    [[nodiscard]] redis::Span grace() const;
+    [[nodiscard]] redis::Span grace(const Object& object) const;
+    /// Before then, the object's server is too young for its grants to be taken.
+    [[nodiscard]] redis::Instant grants_from(const Object& object, Duration lease) const;
     [[nodiscard]] std::exception_ptr unavailable(const Object& object) const;
     [[nodiscard]] static std::exception_ptr stopped(const Object& object);
 
@@ -115,22 +116,23 @@ private:
 
     void adopt(const std::shared_ptr<Entry>& entry);
     void forget(const Entry& entry);
-    void count_holds(int change) { holds_ += change; }
+    void count_holds(int change) { router_.count_holds(change); }
+    void count_waits(int change) { waits_ += change; }
+    [[nodiscard]] bool trusts_pushes(const Object& object, Duration lease) const;
     [[nodiscard]] redis::Span recheck_interval() const;
     void on_message(std::string_view message);
-    void recheck_all();
+    void recheck(const redis::Groups& groups);
 
     std::shared_ptr<const redis::Settings> settings_;
     std::weak_ptr<void> owner_;
-    redis::Identity identity_;
     redis::Loop loop_;
-    redis::Pipeline pipeline_;
-    redis::Subscriber subscriber_;
+    redis::Session session_;
+    redis::Router router_;
     Callbacks callbacks_;
     std::map<std::type_index, std::shared_ptr<void>> shared_;
     std::unordered_map<std::uint64_t, std::shared_ptr<Entry>> entries_;
     std::uint64_t last_subject_ = 0;
-    std::int64_t holds_ = 0;
+    std::int64_t waits_ = 0;
     std::atomic<bool> inherited_ = false;
     /// Last, so that its thread ends before anything that it uses.
     Driver driver_;

@@ -71,7 +71,10 @@ void Entry::on_reply(redis::Reply&& reply, const redis::Delivery& delivery) {
     if (retired_ || (hold_ && !hold_is_live())) {
         return;
     }
-    if (delivery.sent > last_push_) {
+    if (!hold_ && delivery.sent < delivery.usable_from) {
+        keep_waiting(
+            std::chrono::ceil<std::chrono::milliseconds>(delivery.usable_from - Clock::now()));
+    } else if (delivery.sent > last_push_) {
         last_reply_ = delivery.sent;
         on_answer(Answer::from(std::move(reply), delivery));
     }
@@ -81,7 +84,7 @@ void Entry::on_reply(redis::Reply&& reply, const redis::Delivery& delivery) {
 }
 
 void Entry::on_push(const Answer& answer) {
-    if (answer.is("check") || hold_) {
+    if (answer.is("check") || hold_ || !engine_.trusts_pushes(*object_, lease_)) {
         recheck();
     } else if (answer.delivery.sent >= last_reply_) {
         last_push_ = answer.delivery.sent;
@@ -116,7 +119,13 @@ Instant Entry::on_grid(Instant from, Span interval) {
     return exact - exact.time_since_epoch() % (interval / 16);
 }
 
+void Entry::set_waiting(bool waiting) {
+    engine_.count_waits(static_cast<int>(waiting) -
+                        static_cast<int>(std::exchange(waiting_, waiting)));
+}
+
 void Entry::keep_waiting(std::chrono::milliseconds within) {
+    set_waiting(true);
     const Instant now = Clock::now();
     const Span interval = std::min(renewal_interval(lease_), engine_.recheck_interval());
     refresh_at(std::min(on_grid(now, interval), now + std::clamp(within, 0ms, lease_) + 1ms));
@@ -135,6 +144,7 @@ bool Entry::is_usable(const Answer& grant) const {
 }
 
 std::shared_ptr<Hold> Entry::open_hold(std::uint64_t token, const Answer& grant) {
+    set_waiting(false);
     deadline_ = deadline_after(grant);
     auto hold = pass_hold(token);
     refresh_at(on_grid(grant.delivery.sent, renewal_interval(lease_)));
@@ -188,6 +198,7 @@ void Entry::end_hold(Completion<bool> confirm) {
 }
 
 void Entry::retire() {
+    set_waiting(false);
     retired_ = true;
     timer_.cancel();
     engine_.forget(*this);

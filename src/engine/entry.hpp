@@ -33,6 +33,7 @@ public:
     void end_hold(Completion<bool> confirm);
 
     [[nodiscard]] std::uint64_t subject() const { return subject_; }
+    [[nodiscard]] const Object& object() const { return *object_; }
 
 protected:
     /// Sends the request that states or renews the record, with `ask`.
@@ -78,7 +79,6 @@ protected:
     [[nodiscard]] bool retired() const { return retired_; }
 
     [[nodiscard]] Engine& engine() const { return engine_; }
-    [[nodiscard]] const Object& object() const { return *object_; }
     [[nodiscard]] std::chrono::milliseconds lease() const { return lease_; }
 
 private:
@@ -87,6 +87,7 @@ private:
 
     void send(const redis::Verb& verb, redis::Fields fields, std::chrono::milliseconds lease);
     void on_timer();
+    void set_waiting(bool waiting);
     [[nodiscard]] bool hold_is_live() const { return hold_ && !hold_->lost_; }
     [[nodiscard]] redis::Instant deadline_after(const Answer& answer) const;
     /// Rounds down, so that entries that are due at about the same time share a script call.
@@ -103,6 +104,7 @@ private:
     redis::Instant last_push_{};
     int replies_due_ = 0;
     bool recheck_due_ = false;
+    bool waiting_ = false;
     bool retired_ = false;
 };
 

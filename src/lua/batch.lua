@@ -3,7 +3,8 @@
 --
 -- KEYS[1]    the ledger
 -- KEYS[1+n]  the object of request n
--- ARGV[1..5] client id, epoch, stamp, receipt floor, "pid host" (see redis/batch.hpp)
+-- ARGV[1..6] client id, epoch, stamp, receipt floor, "pid host", and 1 to write in any case
+--            (see redis/batch.hpp)
 -- then, for each request: verb, id, lease in ms, and its fields as JSON or ''
 --
 -- Returns the stamp, then one answer for each request: a word and its values with spaces between,
@@ -65,17 +66,29 @@ local function take_tokens(wanted)
     return first, count
 end
 
+-- A cluster node that is giving this slot away refuses every command on a key that is absent, also
+-- half-way through a script. So a call that might delete a key and then write it stops before it.
+local function refuse_if_slot_is_moving()
+    if string.sub(ledger, -1) == '}' and redis.pcall('TYPE', ledger .. ':absent').err then
+        error({ err = 'TRYAGAIN the slot is being moved' })
+    end
+end
+
 local function run_batch(answer, finish)
-    if epoch ~= '0' then
+    if #KEYS > 2 then
+        refuse_if_slot_is_moving()
+    end
+    local must_write = ARGV[6] == '1'
+    if must_write or epoch ~= '0' then
         open_ledger()
     end
     local answers = { stamp }
     for n = 2, #KEYS do
-        local at = 4 * n - 2
+        local at = 4 * n - 1
         answers[n] = answer(KEYS[n], ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3])
     end
     finish()
-    if tokens_taken then
+    if tokens_taken or must_write then
         call('HSET', ledger, 'token', format('%d', last_token))
     end
     return answers

@@ -30,6 +30,7 @@ do
         elseif kind and not machine.kinds[kind] then
             return 'kind ' .. kind
         elseif found ~= true then
+            refuse_if_slot_is_moving()
             machine.adopt(key, found)
         end
         machine.on_open()

@@ -57,7 +57,8 @@ do
         local dropped = 0
         for _, field in ipairs(call('HRANDFIELD', key, '32')) do
             local record = field ~= 'head' and store.get(field)
-            if record and (record.loose and record.expires <= now or is_stale and is_stale(record)) then
+            local expired = record and record.loose and record.expires <= now
+            if expired or record and is_stale and is_stale(record) then
                 store.drop(field)
                 dropped = dropped + 1
             end

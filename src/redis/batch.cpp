@@ -2,32 +2,45 @@
 
 #include <fmt/compile.h>
 
+#include <algorithm>
+
 namespace latchkey::redis {
 
-void Batch::append_to(std::string& out, const Header& header) const {
-    constexpr std::size_t fixed_arguments = 9;
+bool Batch::has_recipient() const {
+    return std::ranges::any_of(requests,
+                               [](const Request& each) { return !each.recipient.expired(); });
+}
+
+bool Batch::accepts(const Request& request, const Session& session) const {
+    return requests.size() < max_size && &script() == request.verb->script &&
+           session.group_of(bucket()) == session.group_of(request.key->bucket) &&
+           request.route == Route::usual && requests.front().route == Route::usual;
+}
+
+void Batch::append_to(std::string& out, const Session& session, bool with_source) const {
+    constexpr std::size_t fixed_arguments = 10;
     constexpr std::size_t arguments_per_request = 5;
     append_header(out, fixed_arguments + (arguments_per_request * requests.size()));
-    append_argument(out, header.with_source ? "EVAL" : "EVALSHA");
-    append_argument(out, header.with_source ? script().source : script().sha1);
+    append_argument(out, with_source ? "EVAL" : "EVALSHA");
+    append_argument(out, with_source ? script().source : script().sha1);
 
     append_argument(out, static_cast<std::int64_t>(requests.size() + 1));
-    append_argument(out, header.ledger);
+    append_argument(out, session.ledger(bucket()));
     for (const Request& request : requests) {
         append_argument(out, request.key->text);
     }
 
-    append_argument(out, header.identity.id);
-    append_argument(out, header.epoch);
+    append_argument(out, session.id);
+    append_argument(out, session.epoch);
     append_argument(out, to_wire(stamp));
-    append_argument(out, static_cast<std::int64_t>(header.receipt_floor));
-    append_argument(out, header.identity.process);
+    append_argument(out, static_cast<std::int64_t>(receipt_floor));
+    append_argument(out, session.process);
+    append_argument(out, writes ? "1" : "0");
 
     fmt::memory_buffer id;
     for (const Request& request : requests) {
         id.clear();
-        fmt::format_to(fmt::appender{id}, FMT_COMPILE("{}:{}"), header.identity.id,
-                       request.subject);
+        fmt::format_to(fmt::appender{id}, FMT_COMPILE("{}:{}"), session.id, request.subject);
         append_argument(out, request.verb->name);
         append_argument(out, {id.data(), id.size()});
         append_argument(out, request.lease.count());
@@ -36,9 +49,9 @@ void Batch::append_to(std::string& out, const Header& header) const {
 }
 
 // A reply that is matched to the wrong request could be a wrong grant, so order is not trusted.
-bool Batch::is_answered_by(const Reply& reply) const {
-    return reply.elements.size() == requests.size() + 1 &&
-           reply[0].text == fmt::format_int{to_wire(stamp)}.c_str();
+bool Batch::is_answered_by(const Reply& candidate) const {
+    return candidate.elements.size() == requests.size() + 1 &&
+           candidate[0].text == fmt::format_int{to_wire(stamp)}.c_str();
 }
 
 } // namespace latchkey::redis

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "redis/request.hpp"
+#include "redis/session.hpp"
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,24 +14,28 @@ struct Batch {
     /// Bounds how long one call keeps the server from its other clients.
     static constexpr std::size_t max_size = 128;
 
-    struct Header {
-        const Identity& identity;
-        std::string_view ledger;
-        /// How many connections this client has lost with requests unanswered.
-        std::int64_t epoch;
-        /// No recorded request with a lower subject will be sent again.
-        std::uint64_t receipt_floor;
-        /// Sends the source, for a connection that has not run the script yet.
-        bool with_source;
-    };
-
-    std::vector<Request> requests;
+    /// Empty once they have been taken back, and then the reply is ignored.
+    std::vector<Request> requests{};
     /// When it was sent, unique per client. The reply repeats it.
-    Instant stamp;
+    Instant stamp{};
+    /// No recorded request with a lower subject will be sent again.
+    std::uint64_t receipt_floor = 0;
+    /// The script writes even if nothing changes, so that a `WAIT` after it has something to await.
+    bool writes = false;
+    bool ends_write = false;
+
+    std::optional<Reply> reply{};
+    /// How many replicas are known to have what it did.
+    std::int64_t confirmations = 0;
 
     [[nodiscard]] const Script& script() const { return *requests.front().verb->script; }
-    void append_to(std::string& out, const Header& header) const;
-    [[nodiscard]] bool is_answered_by(const Reply& reply) const;
+    [[nodiscard]] std::uint16_t bucket() const { return requests.front().key->bucket; }
+    [[nodiscard]] bool has_recipient() const;
+    [[nodiscard]] bool accepts(const Request& request, const Session& session) const;
+
+    /// `with_source` is for a connection that has not run the script yet.
+    void append_to(std::string& out, const Session& session, bool with_source) const;
+    [[nodiscard]] bool is_answered_by(const Reply& candidate) const;
 };
 
 /// Stamps travel as whole microseconds.

@@ -8,38 +8,45 @@
 
 namespace latchkey::redis {
 
-Connection::Connection(Loop& loop, const Settings& settings, const Endpoint& endpoint,
-                       Span patience, Events events)
-    : settings_{settings}, events_{std::move(events)}, watch_{loop, [this] { watch(); }},
-      patience_{patience}, stream_{open_socket(loop, endpoint, *this)} {
+Connection::Connection(const Session& session, const Endpoint& endpoint, Login login, Span patience,
+                       Events events)
+    : settings_{session.settings}, login_{std::move(login)}, events_{std::move(events)},
+      watch_{session.loop, [this] { watch(); }}, patience_{patience},
+      stream_{settings_.encryption ? settings_.encryption->open(session.loop, endpoint, *this)
+                                   : open_socket(session.loop, endpoint, *this)} {
     watch_.set(progress_ + patience_);
 }
 
 Connection::~Connection() {
-    if (stream_) {
-        stream_->close();
-    }
+    abandon();
 }
 
-void Connection::expect(Handler handler) {
+void Connection::add(std::string_view command, Handler handler, Span blocks_for) {
+    output_ += command;
+    expect(std::move(handler), blocks_for);
+}
+
+void Connection::expect(Handler handler, Span blocks_for) {
     if (!awaiting()) {
         progress_ = Clock::now();
         watch_.set_by(progress_ + patience_);
     }
-    handlers_.push_back(std::move(handler));
+    handlers_.push_back({.handler = std::move(handler), .blocks_for = blocks_for});
 }
 
 void Connection::flush() {
-    if (stream_) {
+    if (stream_ && !output_.empty()) {
         stream_->write(output_);
     }
     output_.clear();
 }
 
-void Connection::send(std::string_view command, Handler handler) {
-    output_ += command;
-    expect(std::move(handler));
-    flush();
+Connection::Handler Connection::fails_on_error() {
+    return [this](Reply&& reply) {
+        if (reply.is_error()) {
+            close(interpret(reply.text));
+        }
+    };
 }
 
 void Connection::set_patience(Span patience) {
@@ -49,30 +56,35 @@ void Connection::set_patience(Span patience) {
     }
 }
 
-void Connection::close(const Failure& failure) {
+void Connection::abandon() {
+    watch_.cancel();
     if (stream_) {
         std::exchange(stream_, nullptr)->close();
-        watch_.cancel();
+    }
+}
+
+void Connection::close(const Failure& failure) {
+    if (stream_) {
+        abandon();
         events_.on_closed(failure);
     }
 }
 
 void Connection::on_open() {
-    const std::string_view user =
-        settings_.user.empty() ? "default" : std::string_view{settings_.user};
-    const bool anonymous = settings_.user.empty() && settings_.password.empty();
+    const std::string_view user = login_.user.empty() ? "default" : std::string_view{login_.user};
+    const bool anonymous = login_.user.empty() && login_.password.empty();
+    add(anonymous ? encode({"HELLO", "2", "SETNAME", "latchkey"})
+                  : encode({"HELLO", "2", "AUTH", user, login_.password, "SETNAME", "latchkey"}),
+        [this](Reply&& reply) { on_hello(std::move(reply)); });
     open_ = true;
-    handlers_.emplace_back([this](Reply&& reply) { on_hello(std::move(reply)); });
-    stream_->write(anonymous ? encode({"HELLO", "2", "SETNAME", "latchkey"})
-                             : encode({"HELLO", "2", "AUTH", user, settings_.password, "SETNAME",
-                                       "latchkey"}));
+    flush();
 }
 
 void Connection::on_hello(Reply&& reply) {
     if (reply.is_error()) {
         close(interpret(reply.text));
     } else if (reply.field("mode").text.empty()) {
-        close(passing("what answered is not a Redis or Valkey server"));
+        close(unreachable("what answered is not a Redis or Valkey server"));
     } else {
         events_.on_ready(reply);
     }
@@ -89,38 +101,38 @@ void Connection::on_bytes(std::string_view bytes) {
             dispatch(std::move(*reply));
         }
     } catch (const ProtocolError& error) {
-        close(passing("the reply is not Redis's protocol: " + printable(error.what())));
+        close(unreachable("the reply is not Redis's protocol: " + printable(error.what())));
     }
 }
 
 void Connection::dispatch(Reply&& reply) {
-    if (events_.on_push && (reply[0].text == "smessage" || reply[0].text == "sunsubscribe")) {
+    const std::string& kind = reply[0].text;
+    if (events_.on_push && (kind == "smessage" || kind == "ssubscribe" || kind == "sunsubscribe")) {
+        progress_ = Clock::now();
         events_.on_push(reply);
     } else if (handlers_.empty()) {
         close(reply.is_error() ? interpret(reply.text) : passing("the server sent a stray reply"));
     } else {
         const Instant now = Clock::now();
-        round_trip_ = now - std::exchange(progress_, now);
-        const Handler handler = std::move(handlers_.front());
+        const Expected expected = std::move(handlers_.front());
         handlers_.pop_front();
-        handler(std::move(reply));
+        round_trip_ = std::max(now - std::exchange(progress_, now) - expected.blocks_for, Span{});
+        expected.handler(std::move(reply));
     }
 }
 
-void Connection::on_closed(std::string cause) {
-    close(passing(std::move(cause)));
-}
-
 void Connection::watch() {
+    const Span blocked = handlers_.empty() ? Span{} : handlers_.front().blocks_for;
     const Instant due =
-        progress_ + (awaiting() ? patience_ : settings_.health_check_interval.value());
+        progress_ + (awaiting() ? patience_ + blocked : settings_.health_check_interval.value());
     if (Clock::now() < due) {
         watch_.set(due);
     } else if (awaiting()) {
         stalled_ = true;
-        close(passing(fmt::format("no answer in {}", to_string(patience_))));
+        close(unreachable(fmt::format("no answer in {}", to_string(patience_))));
     } else {
-        send(encode({"PING"}), [](Reply&&) {});
+        add(encode({"PING"}), [](Reply&&) {});
+        flush();
     }
 }
 

@@ -3,7 +3,7 @@
 #include "redis/failure.hpp"
 #include "redis/loop.hpp"
 #include "redis/protocol.hpp"
-#include "redis/settings.hpp"
+#include "redis/session.hpp"
 #include "redis/stream.hpp"
 
 #include <deque>
@@ -24,34 +24,47 @@ public:
         std::function<void(const Reply&)> on_ready;
         /// Handlers of unanswered commands are not called.
         std::function<void(const Failure&)> on_closed;
-        /// A publication, or the end of a subscription.
+        /// A publication, or the start or end of a subscription.
         std::function<void(const Reply&)> on_push{};
     };
 
-    Connection(Loop& loop, const Settings& settings, const Endpoint& endpoint, Span patience,
+    Connection(const Session& session, const Endpoint& endpoint, Login login, Span patience,
                Events events);
     Connection(const Connection&) = delete;
     Connection& operator=(const Connection&) = delete;
     ~Connection();
 
-    /// Append one command to `output()` for each `expect`, then `flush`.
-    [[nodiscard]] std::string& output() { return output_; }
-    void expect(Handler handler);
+    /// Commands leave on `flush`. One that blocks on the server says for how long it may.
+    void add(std::string_view command, Handler handler, Span blocks_for = {});
     void flush();
-    void send(std::string_view command, Handler handler);
+
+    /// `add` in two steps, for a command that is encoded in place.
+    [[nodiscard]] std::string& output() { return output_; }
+    void expect(Handler handler, Span blocks_for = {});
+
+    /// A handler for a command of which only success matters.
+    [[nodiscard]] Handler fails_on_error();
 
     /// How long it may go without a reply while one is due.
     void set_patience(Span patience);
     [[nodiscard]] Span round_trip() const { return round_trip_; }
     [[nodiscard]] bool stalled() const { return stalled_; }
+    [[nodiscard]] bool is_open() const { return open_; }
 
     /// Calls `on_closed`, once.
     void close(const Failure& failure);
+    /// Closes with no event.
+    void abandon();
 
 private:
+    struct Expected {
+        Handler handler;
+        Span blocks_for{};
+    };
+
     void on_open() override;
     void on_bytes(std::string_view bytes) override;
-    void on_closed(std::string cause) override;
+    void on_closed(const Failure& failure) override { close(failure); }
 
     void on_hello(Reply&& reply);
     void dispatch(Reply&& reply);
@@ -59,10 +72,11 @@ private:
     [[nodiscard]] bool awaiting() const { return !open_ || !handlers_.empty(); }
 
     const Settings& settings_;
+    Login login_;
     Events events_;
     Reader reader_;
     std::string output_;
-    std::deque<Handler> handlers_;
+    std::deque<Expected> handlers_;
     Timer watch_;
     Span patience_;
     Span round_trip_{};

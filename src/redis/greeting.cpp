@@ -1,53 +1,50 @@
 #include "redis/greeting.hpp"
 
+#include "redis/scan.hpp"
 #include "scripts/rights.hpp"
 
 #include <latchkey/text.hpp>
 
 #include <fmt/core.h>
 
-#include <charconv>
-
 namespace latchkey::redis {
 namespace {
 
 constexpr int oldest_major_version = 7;
 
-int major_version(std::string_view version) {
-    int major = 0;
-    std::from_chars(version.begin(), version.end(), major);
-    return major;
+std::optional<Failure> find_misfit(const Reply& hello, const Settings& settings) {
+    const std::string& version = hello.field("version").text;
+    const std::string& mode = hello.field("mode").text;
+    if (read_number<int>(cut(version, '.').first) < oldest_major_version) {
+        return refusal(fmt::format("the server has version {}; use Redis 7.0 or later, or Valkey",
+                                   printable(version)));
+    }
+    if (mode == "sentinel") {
+        return refusal("this is a Sentinel; write the URL as redis+sentinel://host:port/service");
+    }
+    if (mode == "cluster" && settings.database != 0) {
+        return refusal("a cluster has only database 0; keep programs apart with the prefix option");
+    }
+    return std::nullopt;
 }
 
 } // namespace
 
-void check_server(Connection& connection, const Reply& hello, const Settings& settings,
-                  const Identity& identity, std::function<void()> on_fit) {
-    const std::string& version = hello.field("version").text;
-    if (major_version(version) < oldest_major_version) {
-        connection.close(refusal(fmt::format(
-            "the server has version {}; use Redis 7.0 or later, or Valkey", printable(version))));
-        return;
-    }
-    if (hello.field("mode").text != "standalone") {
-        connection.close(refusal(fmt::format("the server is in {} mode; name a single server",
-                                             printable(hello.field("mode").text))));
-        return;
+bool check_server(Connection& connection, const Reply& hello, const Session& session) {
+    const Settings& settings = session.settings;
+    if (const auto misfit = find_misfit(hello, settings)) {
+        connection.close(*misfit);
+        return false;
     }
     if (settings.database != 0) {
-        connection.send(encode({"SELECT", std::to_string(settings.database)}),
-                        [&connection](Reply&& reply) {
-                            if (reply.is_error()) {
-                                connection.close(interpret(reply.text));
-                            }
-                        });
+        connection.add(encode({"SELECT", std::to_string(settings.database)}),
+                       connection.fails_on_error());
     }
     // A script that is denied a command half-way keeps its earlier writes, so ask first.
-    const std::string ledger = ledger_key(settings.prefix);
-    connection.send(
-        encode({"EVAL", scripts::rights.source, "1", ledger, object_key(settings.prefix, "").text,
-                channel_name(ledger, identity.id)}),
-        [&connection, &settings, on_fit = std::move(on_fit)](Reply&& reply) {
+    connection.add(
+        encode({"EVAL", scripts::rights.source, "0", session.ledger(0),
+                object_key(settings.prefix, "").text, session.channel(0)}),
+        [&connection, &settings](Reply&& reply) {
             if (reply.is_error()) {
                 connection.close(interpret(reply.text));
             } else if (!reply.text.empty()) {
@@ -55,10 +52,9 @@ void check_server(Connection& connection, const Reply& hello, const Settings& se
                     "the ACL user may not run {0} on latchkey's keys and channels; give it those "
                     "commands, ~{1}:* and &{1}:*",
                     printable(reply.text), printable(settings.prefix))));
-            } else {
-                on_fit();
             }
         });
+    return true;
 }
 
 } // namespace latchkey::redis

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -17,6 +18,11 @@ inline constexpr std::uint16_t bucket_count = 1024;
 
 [[nodiscard]] Key object_key(std::string_view prefix, std::string_view name);
 [[nodiscard]] std::string ledger_key(std::string_view prefix);
-[[nodiscard]] std::string channel_name(std::string_view ledger, std::string_view client);
+/// In a cluster, where a script reaches only one slot.
+[[nodiscard]] std::string ledger_key(std::string_view prefix, std::uint16_t bucket);
+
+/// The bucket whose tag is in the name of a key or channel.
+[[nodiscard]] std::optional<std::uint16_t> bucket_in(std::string_view name);
+[[nodiscard]] std::uint16_t slot_of(std::uint16_t bucket);
 
 } // namespace latchkey::redis

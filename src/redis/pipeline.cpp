@@ -2,8 +2,9 @@
 
 #include "redis/greeting.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace latchkey::redis {
@@ -13,222 +14,300 @@ using namespace std::chrono_literals;
 
 /// Two, so that a lone caller's request need not wait for the reply to its last release.
 constexpr int max_writes_in_flight = 2;
-constexpr std::size_t max_requests_per_write = 1024;
 constexpr Span longest_linger = 20ms;
-/// Half the time that the server keeps a receipt.
-constexpr Span longest_repeat = 5min;
-
-bool unwanted(const Request& request, Instant now) {
-    return request.recipient.expired() && request.keep_until <= now;
-}
-
-void fail(const Request& request, const Failure& failure) {
-    if (const auto recipient = request.recipient.lock()) {
-        recipient->on_failure(failure);
-    }
-}
 
 } // namespace
 
-Pipeline::Pipeline(Loop& loop, const Settings& settings, const Identity& identity)
-    : loop_{loop}, settings_{settings}, identity_{identity}, ledger_{ledger_key(settings.prefix)},
-      link_{loop,
-            settings,
+Pipeline::Pipeline(Session& session, Locator locator, Events events)
+    : session_{session}, events_{std::move(events)}, outbox_{session}, primary_{session.settings},
+      link_{session,
+            std::move(locator),
             {.on_ready = [this](const Reply& hello) { greet(hello); },
              .on_closed = [this](const Failure& failure) { on_closed(failure); }}},
-      linger_{loop, [this] {
-                  urgent_ = true;
-                  schedule_flush();
-              }} {}
+      linger_{session.loop, [this] { hurry(); }}, patience_{probe_interval} {}
 
 void Pipeline::submit(Request request) {
     // Half, so that a call has time for a second connection.
-    patience_ =
-        std::min(idle() ? settings_.request_timeout.value() / 2 : patience_, request.patience);
-    if (request.verb->recorded) {
-        request.fields.add("recorded", true);
-    }
-    if (request.verb->lazy && !on_drained_) {
+    const Span most = idle() ? session_.settings.request_timeout.value() / 2 : patience_;
+    patience_ = std::min(most, request.patience);
+    if (request.verb->lazy && !session_.on_draining) {
         linger_.set_by(Clock::now() + longest_linger);
     } else {
-        urgent_ = true;
-        schedule_flush();
+        hurry();
     }
-    queue_.push_back(std::move(request));
+    outbox_.push(std::move(request));
 }
 
-void Pipeline::drain(std::function<void()> done) {
-    on_drained_ = std::move(done);
+std::vector<Request> Pipeline::withdraw(const Outbox::BucketFilter& leaves) {
+    return outbox_.withdraw(leaves);
+}
+
+void Pipeline::probe() {
+    probe_due_ = true;
+    schedule_flush();
+}
+
+void Pipeline::hurry() {
     urgent_ = true;
     schedule_flush();
-    check_drained();
 }
 
-void Pipeline::end_drain() {
-    if (on_drained_) {
-        std::exchange(on_drained_, nullptr)();
-    }
-}
-
-void Pipeline::check_drained() {
-    if (idle()) {
-        end_drain();
-    }
+void Pipeline::rest() {
+    link_.rest();
+    forget_connection();
+    probe_due_ = false;
+    trouble_.reset();
 }
 
 void Pipeline::schedule_flush() {
     if (!std::exchange(flush_scheduled_, true)) {
-        loop_.defer([this] {
+        session_.loop.defer([this] {
             flush_scheduled_ = false;
             flush();
+            if (session_.on_draining) {
+                session_.on_draining();
+            }
         });
     }
 }
 
 void Pipeline::flush() {
-    if (queue_.empty() || !urgent_) {
+    if (!has_backlog() && !probe_due_) {
         return;
     }
-    link_.demand(patience_);
+    // A holder has to learn of a restart before the new process is old enough to grant.
+    link_.demand(session_.holds > 0 ? std::min(patience_, probe_interval) : patience_);
+    if (!ready_) {
+        return;
+    }
+    if (probe_due_ || Clock::now() - vitals_asked_ > probe_interval) {
+        ask_vitals();
+    }
     // Holding requests back only pays if someone is there to send them when a reply comes.
-    if (!ready_ || (writes_in_flight_ >= max_writes_in_flight && loop_.attended())) {
-        return;
+    if (has_backlog() && (writes_in_flight_ < max_writes_in_flight || !session_.loop.attended())) {
+        send_requests();
     }
+    link_.connection()->flush();
+}
+
+void Pipeline::send_requests() {
     Connection& connection = *link_.connection();
-    const Instant now = Clock::now();
-    Batch batch;
-    for (std::size_t taken = 0; taken < max_requests_per_write && !queue_.empty();) {
-        Request request = std::move(queue_.front());
-        queue_.pop_front();
-        if (unwanted(request, now)) {
-            continue;
-        }
-        if (request.verb->recorded && request.first_sent < now - longest_repeat) {
-            fail(request,
-                 passing("it was unreachable for too long to tell if the call took effect"));
-            continue;
-        }
-        if (!batch.requests.empty() &&
-            (batch.requests.size() == Batch::max_size || &batch.script() != request.verb->script)) {
-            send(connection, std::exchange(batch, {}), false);
-        }
-        batch.requests.push_back(std::move(request));
-        ++taken;
-    }
-    if (!batch.requests.empty()) {
-        send(connection, std::move(batch), true);
-        ++writes_in_flight_;
-        connection.flush();
-    }
-    urgent_ = !queue_.empty();
-    check_drained();
-}
-
-void Pipeline::send(Connection& connection, Batch batch, bool ends_write) {
-    while (to_wire(batch.stamp = Clock::now()) == to_wire(last_stamp_)) {
-    }
-    last_stamp_ = batch.stamp = from_wire(to_wire(batch.stamp));
-    for (Request& request : batch.requests) {
-        request.first_sent = std::min(request.first_sent, batch.stamp);
-    }
-    const Batch& sent = in_flight_.emplace_back(std::move(batch));
-
-    auto unanswered = in_flight_ | std::views::transform(&Batch::requests) | std::views::join;
-    const auto oldest_recorded = std::ranges::find_if(
-        unanswered, [](const Request& request) { return request.verb->recorded; });
-    const bool with_source = std::ranges::find(loaded_, &sent.script()) == loaded_.end();
-    if (with_source) {
-        loaded_.push_back(&sent.script());
-    }
-    sent.append_to(
-        connection.output(),
-        {.identity = identity_,
-         .ledger = ledger_,
-         .epoch = epoch_,
-         .receipt_floor = oldest_recorded == unanswered.end() ? 0 : oldest_recorded->subject,
-         .with_source = with_source});
-    connection.expect(
-        [this, ends_write](Reply&& reply) { on_batch_reply(std::move(reply), ends_write); });
-}
-
-void Pipeline::on_batch_reply(Reply&& reply, bool ends_write) {
-    std::optional<Failure> failure;
-    if (reply.is_error()) {
-        failure = interpret(reply.text);
-    } else if (!in_flight_.front().is_answered_by(reply)) {
-        failure = passing("a reply did not match its request");
-    }
-    if (failure && !failure->is_refusal()) {
-        link_.connection()->close(*failure);
+    const auto write = outbox_.take_write();
+    urgent_ = outbox_.has_queued();
+    if (write.empty()) {
         return;
     }
-    const Batch batch = std::move(in_flight_.front());
-    in_flight_.pop_front();
-    writes_in_flight_ -= ends_write ? 1 : 0;
-    link_.mark_healthy();
-    trouble_.reset();
-    down_ = false;
+    for (Batch& batch : write) {
+        batch.writes = primary_.confirmations() > 0 && batch.has_recipient();
+        if (batch.requests.front().route == Route::asking) {
+            connection.add(encode({"ASKING"}), [](Reply&&) {});
+        }
+        const bool with_source = std::ranges::find(loaded_, &batch.script()) == loaded_.end();
+        // In a cluster, a call that is redirected does not load its script.
+        if (with_source && !session_.clustered) {
+            loaded_.push_back(&batch.script());
+        }
+        batch.append_to(connection.output(), session_, with_source);
+        connection.expect([this, stamp = batch.stamp](Reply&& reply) {
+            on_batch_reply(std::move(reply), stamp);
+        });
+    }
+    write.back().ends_write = true;
+    ++writes_in_flight_;
+    if (std::ranges::any_of(write, &Batch::writes)) {
+        await_replicas();
+    }
+}
 
+void Pipeline::on_batch_reply(Reply&& reply, Instant stamp) {
+    Batch& batch = *std::ranges::lower_bound(outbox_.sent(), stamp, {}, &Batch::stamp);
+    writes_in_flight_ -= batch.ends_write ? 1 : 0;
+    if (!batch.requests.empty() && !batch.is_answered_by(reply)) {
+        Failure failure =
+            reply.is_error() ? interpret(reply.text) : passing("a reply did not match its request");
+        if (!failure.is_refusal() && !(failure.is_redirect() && session_.clustered)) {
+            close(failure);
+            return;
+        }
+        if (failure.target.host.empty()) {
+            failure.target.host = endpoint().host;
+        }
+        if (failure.is_refusal() || batch.requests.front().route != Route::usual) {
+            for (const Request& request : std::exchange(batch.requests, {})) {
+                request.fail(failure);
+            }
+        } else {
+            events_.on_redirect(batch.bucket(), failure);
+        }
+    } else if (!batch.requests.empty() &&
+               std::ranges::find(loaded_, &batch.script()) == loaded_.end()) {
+        loaded_.push_back(&batch.script());
+    }
+    batch.reply = std::move(reply);
+    link_.mark_healthy();
+    deliver();
+}
+
+void Pipeline::deliver() {
+    Outbox::Batches& sent = outbox_.sent();
+    while (!sent.empty() && sent.front().reply) {
+        if (sent.front().confirmations < primary_.confirmations() && sent.front().has_recipient()) {
+            if (!sent.front().writes) {
+                close(passing("a replica has joined, which the last requests did not wait for"));
+            } else if (waits_in_flight_ == 0) {
+                ask_vitals();
+                await_replicas();
+                link_.connection()->flush();
+            }
+            break;
+        }
+        Batch batch = std::move(sent.front());
+        sent.pop_front();
+        deliver(std::move(batch));
+    }
+    if (has_backlog() || session_.on_draining) {
+        schedule_flush();
+    }
+}
+
+void Pipeline::deliver(Batch batch) {
+    trouble_.reset();
+    unconfirmed_since_ = never;
     for (std::size_t index = 0; index < batch.requests.size(); ++index) {
         const Request& request = batch.requests[index];
-        if (failure) {
-            fail(request, *failure);
-        } else if (const auto recipient = request.recipient.lock()) {
+        if (const auto recipient = request.recipient.lock(); recipient && batch.reply) {
             // A recorded request may have been answered from the receipt of its first sending.
-            recipient->on_reply(std::move(reply.elements[index + 1]),
+            recipient->on_reply(std::move(batch.reply->elements[index + 1]),
                                 {.sent = request.verb->recorded ? request.first_sent : batch.stamp,
+                                 .usable_from = request.verb->grants
+                                                    ? primary_.grants_from(request.lease)
+                                                    : Instant{},
                                  .repeated = request.first_sent != batch.stamp});
         }
     }
-    if (!queue_.empty()) {
-        schedule_flush();
+}
+
+void Pipeline::ask_vitals() {
+    probe_due_ = false;
+    vitals_asked_ = Clock::now();
+    link_.connection()->add(vitals_command(), [this](Reply&& info) { on_vitals(info); });
+}
+
+// A server that denies INFO tells nothing, which the settings may have allowed for.
+void Pipeline::on_vitals(const Reply& info) {
+    if (info.is_error() && !interpret(info.text).is_refusal()) {
+        close(interpret(info.text));
+        return;
     }
-    check_drained();
+    const Vitals vitals = read_vitals(info.is_error() ? "" : info.text);
+    if (const auto fault = find_fault(vitals, session_.settings)) {
+        close(*fault);
+        return;
+    }
+    const bool replaced = !primary_.run_id().empty() && vitals.run_id != primary_.run_id();
+    primary_.observe(vitals, Clock::now());
+    if (!std::exchange(ready_, true)) {
+        session_.ever_connected = true;
+        down_at_.reset();
+        hurry();
+    }
+    if (idle()) {
+        link_.mark_healthy();
+        trouble_.reset();
+    }
+    seek_witnesses();
+    events_.on_vitals(replaced);
+}
+
+// WAIT holds up the connection, so it is short, and is repeated. It grows for a replica that is
+// far.
+void Pipeline::await_replicas() {
+    const Span waited = Clock::now() - std::min(unconfirmed_since_, Clock::now());
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
+        primary_.is_short() ? 100ms : std::clamp<Span>(waited, 250ms, 1s));
+    ++waits_in_flight_;
+    ++writes_in_flight_;
+    link_.connection()->add(
+        encode({"WAIT", std::to_string(primary_.confirmations()), std::to_string(timeout.count())}),
+        [this](Reply&& reply) { on_replicas(reply); }, timeout);
+}
+
+void Pipeline::on_replicas(const Reply& reply) {
+    --waits_in_flight_;
+    --writes_in_flight_;
+    if (reply.is_error()) {
+        const Failure failure = interpret(reply.text);
+        const bool denied = failure.is_refusal() && reply.text.find("replica") == std::string::npos;
+        close(denied ? refusal("without WAIT, latchkey cannot make sure that a replica has each "
+                               "grant, and a failover could lose one; allow WAIT, or waive that "
+                               "with replicas=0")
+                     : passing(failure.message));
+        return;
+    }
+    for (Batch& batch : outbox_.sent()) {
+        batch.confirmations = batch.reply ? std::max(batch.confirmations, reply.integer) : 0;
+    }
+    if (reply.integer < primary_.confirmations()) {
+        unconfirmed_since_ = std::min(unconfirmed_since_, Clock::now());
+        trouble_ = passing(fmt::format("{} of the {} replicas needed have acknowledged",
+                                       reply.integer, primary_.confirmations()));
+    }
+    deliver();
+}
+
+// Replicas that are missing or silent may have a new primary.
+void Pipeline::seek_witnesses() {
+    const Instant now = Clock::now();
+    const bool long_short = primary_.has_long_been_short(now);
+    if (witnesses_ || now < next_witnesses_ || (!long_short && unconfirmed_since_ == never)) {
+        return;
+    }
+    witnesses_ =
+        link_.locator().vouch(endpoint(), primary_.run_id(), [this, long_short](bool named) {
+            witnesses_.reset();
+            next_witnesses_ = Clock::now() + probe_interval;
+            if (!named) {
+                close(passing("it lacks its replicas, and may no longer be the primary"));
+            } else if (long_short && primary_.has_long_been_short(Clock::now())) {
+                primary_.accept_shortage();
+                deliver();
+            }
+        });
 }
 
 void Pipeline::greet(const Reply& hello) {
-    check_server(*link_.connection(), hello, settings_, identity_, [this] {
-        ready_ = true;
-        down_ = false;
-        ever_connected_ = true;
-        schedule_flush();
-    });
+    if (hello.field("mode").text == "cluster" && !std::exchange(session_.clustered, true)) {
+        events_.on_doubt();
+    }
+    if (check_server(*link_.connection(), hello, session_)) {
+        ask_vitals();
+        link_.connection()->flush();
+    }
+}
+
+void Pipeline::forget_connection() {
+    ready_ = false;
+    loaded_.clear();
+    witnesses_.reset();
+    writes_in_flight_ = 0;
+    waits_in_flight_ = 0;
+    unconfirmed_since_ = never;
+    outbox_.requeue();
 }
 
 void Pipeline::on_closed(const Failure& failure) {
-    down_ = !ready_;
-    ready_ = false;
+    down_at_ = ready_ ? std::nullopt : std::optional{Clock::now()};
     trouble_ = failure;
-    loaded_.clear();
-    writes_in_flight_ = 0;
-    epoch_ += in_flight_.empty() ? 0 : 1;
-    for (; !in_flight_.empty(); in_flight_.pop_back()) {
-        auto& requests = in_flight_.back().requests;
-        std::ranges::move(requests | std::views::reverse, std::front_inserter(queue_));
+    forget_connection();
+    const bool hopeless =
+        session_.ever_connected ? failure.is_refusal() : link_.gives_up_after(failure);
+    if (hopeless) {
+        outbox_.fail_queued(failure);
     }
-    std::erase_if(queue_,
-                  [now = Clock::now()](const Request& each) { return unwanted(each, now); });
-
-    // Before the first success, the likeliest cause is a wrong URL, which no waiting will mend.
-    if (failure.is_refusal() || !ever_connected_) {
-        fail_queue(failure);
-    }
-    if (down_) {
-        end_drain();
-    }
-    urgent_ = true;
-    schedule_flush();
-    check_drained();
-}
-
-void Pipeline::fail_queue(const Failure& failure) {
-    for (const Request& request : std::exchange(queue_, {})) {
-        fail(request, failure);
-    }
-    if (!ever_connected_) {
-        // Nothing was ever sent, so what the recipients have just tried to give back is void.
-        std::erase_if(queue_, [](const Request& each) { return each.recipient.expired(); });
-    }
+    // Whoever holds or waits must find out what became of the server.
+    probe_due_ = !hopeless && session_.records > 0;
+    hurry();
+    events_.on_doubt();
 }
 
 } // namespace latchkey::redis

@@ -1,73 +1,98 @@
 #pragma once
 
-#include "redis/batch.hpp"
 #include "redis/link.hpp"
+#include "redis/outbox.hpp"
+#include "redis/primary.hpp"
 
-#include <deque>
 #include <functional>
 #include <optional>
 #include <vector>
 
 namespace latchkey::redis {
 
-/// Carries requests to one server over one connection, in order and each with effect once.
+/// Carries requests to one primary over one connection, in order and each with effect once, and
+/// hands out a reply only when enough replicas have what it reports.
 ///
 /// Requests that gather while others are under way leave together, in one write and few script
 /// calls. Any trouble is met in one way: the connection is replaced, and all that is unanswered is
-/// sent again in its order. The new connection's epoch makes the server refuse what the old one may
-/// still deliver.
+/// sent again in its order. The new epoch makes the server refuse what the old one may still
+/// deliver.
 class Pipeline {
 public:
-    Pipeline(Loop& loop, const Settings& settings, const Identity& identity);
+    /// How often the server's vitals are read while it is in use.
+    static constexpr Span probe_interval = std::chrono::milliseconds{500};
+
+    struct Events {
+        /// The server has just been seen to be fit. `replaced`: it is another process than before.
+        std::function<void(bool replaced)> on_vitals;
+        /// The connection was lost, or could not be made, or showed that this is a cluster.
+        std::function<void()> on_doubt;
+        /// The bucket's requests have to be withdrawn.
+        std::function<void(std::uint16_t bucket, const Failure&)> on_redirect;
+    };
+
+    Pipeline(Session& session, Locator locator, Events events);
 
     void submit(Request request);
+    [[nodiscard]] std::vector<Request> withdraw(const Outbox::BucketFilter& leaves);
 
-    /// Sends lazy requests now, and calls `done` when nothing is unanswered or the server is down.
-    void drain(std::function<void()> done);
-    /// Calls that `done` now.
-    void end_drain();
+    /// Reads the vitals now, connecting if need be.
+    void probe();
+    /// Sends lazy requests now.
+    void hurry();
+    /// Closes the connection until it is needed again.
+    void rest();
 
+    [[nodiscard]] const Primary& primary() const { return primary_; }
+    [[nodiscard]] const Endpoint& endpoint() const { return link_.endpoint(); }
+    [[nodiscard]] bool idle() const { return outbox_.empty(); }
     /// Whether requests are held back until a reply is read.
-    [[nodiscard]] bool has_backlog() const { return urgent_ && !queue_.empty(); }
-
-    /// Why the last connection ended, if no new one has worked since.
+    [[nodiscard]] bool has_backlog() const { return urgent_ && outbox_.has_queued(); }
+    /// Why requests are not being answered, if that is known.
     [[nodiscard]] const std::optional<Failure>& trouble() const { return trouble_; }
-    /// Whether a fresh attempt to reach the server has failed too.
-    [[nodiscard]] bool down() const { return down_; }
-    [[nodiscard]] bool ever_connected() const { return ever_connected_; }
+    /// When an attempt to connect last failed, unless one has succeeded since.
+    [[nodiscard]] std::optional<Instant> down_at() const { return down_at_; }
 
 private:
     void schedule_flush();
     void flush();
-    void send(Connection& connection, Batch batch, bool ends_write);
-    void on_batch_reply(Reply&& reply, bool ends_write);
+    void send_requests();
+    void on_batch_reply(Reply&& reply, Instant stamp);
+    void deliver();
+    void deliver(Batch batch);
+
+    void ask_vitals();
+    void on_vitals(const Reply& info);
+    void await_replicas();
+    void on_replicas(const Reply& reply);
+    void seek_witnesses();
+
     void greet(const Reply& hello);
     void on_closed(const Failure& failure);
-    void fail_queue(const Failure& failure);
-    void check_drained();
-    [[nodiscard]] bool idle() const { return queue_.empty() && in_flight_.empty(); }
+    void forget_connection();
+    void close(const Failure& failure) { link_.connection()->close(failure); }
 
-    Loop& loop_;
-    const Settings& settings_;
-    const Identity& identity_;
-    std::string ledger_;
+    Session& session_;
+    Events events_;
+    Outbox outbox_;
+    Primary primary_;
     Link link_;
     Timer linger_;
+    std::unique_ptr<Poll> witnesses_;
 
-    std::deque<Request> queue_;
-    std::deque<Batch> in_flight_;
     std::vector<const Script*> loaded_;
-    std::function<void()> on_drained_;
     std::optional<Failure> trouble_;
-    Span patience_{};
-    Instant last_stamp_{};
-    std::int64_t epoch_ = 0;
+    std::optional<Instant> down_at_;
+    Span patience_;
+    Instant vitals_asked_{};
+    Instant unconfirmed_since_ = never;
+    Instant next_witnesses_{};
     int writes_in_flight_ = 0;
+    int waits_in_flight_ = 0;
     bool ready_ = false;
-    bool down_ = false;
-    bool ever_connected_ = false;
-    bool flush_scheduled_ = false;
     bool urgent_ = false;
+    bool probe_due_ = false;
+    bool flush_scheduled_ = false;
 };
 
 } // namespace latchkey::redis

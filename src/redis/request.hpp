@@ -24,11 +24,16 @@ struct Verb {
 
     /// It only tidies up, and can wait a moment to travel with another request.
     bool lazy = false;
+
+    /// It may grant something, so a server that has just restarted is not believed.
+    bool grants = false;
 };
 
 struct Delivery {
     /// The server ran the request no earlier than this.
     Instant sent;
+    /// Until then the answer must not be acted on, and is best asked for again.
+    Instant usable_from{};
     /// It was also sent on a connection that was lost, and may have run there first.
     bool repeated = false;
 };
@@ -39,6 +44,9 @@ public:
     virtual void on_reply(Reply&& reply, const Delivery& delivery) = 0;
     virtual void on_failure(const Failure& failure) = 0;
 };
+
+/// How a request travels while its cluster slot is being moved.
+enum class Route : std::uint8_t { usual, alone, asking };
 
 /// It is sent, and sent again on each new connection, until it is answered or nobody wants it: its
 /// recipient is gone and `keep_until` has passed.
@@ -55,16 +63,19 @@ struct Request {
     /// A connection that is silent for longer is given up, while there is time to try another.
     Span patience = Span::max();
 
-    /// Kept by the pipeline.
+    // Kept by the layers that carry it.
     Instant first_sent = never;
-};
+    Route route = Route::usual;
 
-/// Who sends the requests.
-struct Identity {
-    /// Random, and new in a forked child.
-    std::string id;
-    /// The process id and the host name, with a space between.
-    std::string process;
+    [[nodiscard]] bool is_wanted(Instant now) const {
+        return !recipient.expired() || now < keep_until;
+    }
+
+    void fail(const Failure& failure) const {
+        if (const auto alive = recipient.lock()) {
+            alive->on_failure(failure);
+        }
+    }
 };
 
 } // namespace latchkey::redis

@@ -1,5 +1,8 @@
 #include "redis/settings.hpp"
 
+#include "redis/scan.hpp"
+
+#include <latchkey/limits.hpp>
 #include <latchkey/text.hpp>
 
 #include <fmt/core.h>
@@ -9,7 +12,6 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <optional>
 #include <stdexcept>
 #include <utility>
@@ -20,25 +22,14 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto npos = std::string_view::npos;
-constexpr std::uint16_t default_port = 6379;
+constexpr std::uint16_t server_port = 6379;
+constexpr std::uint16_t sentinel_port = 26379;
+constexpr std::size_t max_sentinels = 32;
 constexpr std::size_t max_url_size = 16384;
 constexpr std::size_t max_prefix_size = 128;
 
 [[noreturn]] void malformed(std::string_view cause) {
     throw std::invalid_argument{fmt::format("bad server URL: {}", cause)};
-}
-
-/// The text before the first `separator`, and the text after it.
-std::pair<std::string_view, std::string_view> cut(std::string_view text, char separator) {
-    const auto at = text.find(separator);
-    return {text.substr(0, at), at == npos ? std::string_view{} : text.substr(at + 1)};
-}
-
-template <class Number>
-std::optional<Number> read_number(std::string_view text, int base = 10) {
-    Number number{};
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-    return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
 }
 
 std::string unescape(std::string_view text) {
@@ -170,7 +161,7 @@ std::string_view read_credentials(std::string_view text, Settings& settings) {
     return text.substr(end + 1);
 }
 
-Endpoint read_endpoint(std::string_view text) {
+Endpoint read_endpoint(std::string_view text, std::uint16_t default_port) {
     const bool bracketed = text.starts_with('[');
     const auto host_end = bracketed ? text.find(']') : std::min(text.find(':'), text.size());
     if (host_end == npos) {
@@ -195,10 +186,27 @@ Endpoint read_endpoint(std::string_view text) {
     return {.host = std::string{host}, .port = *port};
 }
 
-void read_tcp_url(std::string_view text, Settings& settings) {
+void read_sentinels(std::string_view hosts, std::string_view service, Settings& settings) {
+    settings.service = unescape(service);
+    if (settings.service.empty()) {
+        malformed("it names no service; write it like redis+sentinel://host:26379/mymaster");
+    }
+    do { // NOLINT(*-avoid-do-while): an empty list has to fail as an empty host does
+        settings.endpoints.push_back(read_endpoint(take_until(hosts, ','), sentinel_port));
+    } while (!hosts.empty());
+    if (settings.endpoints.size() > max_sentinels) {
+        malformed(fmt::format("it names over {} Sentinels", max_sentinels));
+    }
+}
+
+void read_tcp_url(std::string_view text, bool sentinel, Settings& settings) {
     const auto [location, query] = cut(read_credentials(text, settings), '?');
     auto [authority, path] = cut(location, '/');
-    settings.endpoint = read_endpoint(authority);
+    if (sentinel) {
+        read_sentinels(authority, take_until(path, '/'), settings);
+    } else {
+        settings.endpoints = {read_endpoint(authority, server_port)};
+    }
     if (path.ends_with('/')) {
         path.remove_suffix(1);
     }
@@ -215,18 +223,19 @@ void read_tcp_url(std::string_view text, Settings& settings) {
 void read_unix_url(std::string_view text, Settings& settings) {
     const auto [path, query] =
         cut(text.starts_with('/') ? text : read_credentials(text, settings), '?');
-    settings.endpoint = {.host = unescape(path)};
+    settings.endpoints = {{.host = unescape(path)}};
     if (!path.starts_with('/') || path.size() == 1) {
         malformed("a socket needs an absolute path, as in unix:///run/redis/redis.sock");
     }
-    if (settings.endpoint.host.size() >= sizeof(sockaddr_un::sun_path)) {
+    if (settings.endpoints.front().host.size() >= sizeof(sockaddr_un::sun_path)) {
         malformed(
             fmt::format("a socket's path has at most {} bytes", sizeof(sockaddr_un::sun_path) - 1));
     }
     read_query(query, settings);
 }
 
-void read_url(std::string_view url, Settings& settings) {
+/// Returns whether it asks for TLS.
+bool read_url(std::string_view url, Settings& settings) {
     constexpr std::string_view spaces = " \t\r\n";
     url.remove_prefix(std::min(url.find_first_not_of(spaces), url.size()));
     url = url.substr(0, url.find_last_not_of(spaces) + 1);
@@ -237,18 +246,30 @@ void read_url(std::string_view url, Settings& settings) {
     std::string scheme{scheme_end == npos ? "" : url.substr(0, scheme_end)};
     std::ranges::transform(scheme, scheme.begin(),
                            [](unsigned char letter) { return std::tolower(letter); });
-    if (scheme == "redis" || scheme == "valkey") {
-        read_tcp_url(url.substr(scheme_end + 3), settings);
-    } else if (scheme == "unix") {
+    if (scheme == "unix") {
         read_unix_url(url.substr(scheme_end + 3), settings);
-    } else {
-        malformed("it must start with redis://, valkey:// or unix://");
+        return false;
     }
+    const auto [server, variant] = cut(scheme, '+');
+    const bool encrypted = server == "rediss" || server == "valkeys";
+    if ((!encrypted && server != "redis" && server != "valkey") ||
+        (server != scheme && variant != "sentinel")) {
+        malformed("it must start with redis://, rediss://, redis+sentinel:// or unix://");
+    }
+    read_tcp_url(url.substr(scheme_end + 3), !variant.empty(), settings);
+    return encrypted;
 }
 
 void check(const Settings& settings) {
     if (settings.database < 0) {
         throw std::invalid_argument{"the database number must not be negative"};
+    }
+    if (settings.replicas.value_or(0) < 0) {
+        throw std::invalid_argument{"replicas must not be negative"};
+    }
+    if (settings.min_uptime < 0s || settings.min_uptime > limits::max_lease) {
+        throw std::invalid_argument{
+            fmt::format("min_uptime must be from 0 to {}", to_string(limits::max_lease))};
     }
     // A brace would take over the hash tag that keeps an object's keys in one cluster slot.
     if (settings.prefix.empty() || settings.prefix.size() > max_prefix_size ||
@@ -268,8 +289,14 @@ void check(const Settings& settings) {
 }
 
 std::string describe(const Settings& settings) {
-    const bool unix_socket = settings.endpoint.is_unix();
-    std::string address = (unix_socket ? "unix://" : "redis://") + settings.endpoint.text();
+    const bool unix_socket = settings.endpoints.front().is_unix();
+    std::string address = unix_socket ? "unix://"
+                                      : fmt::format("redis{}{}://", settings.encryption ? "s" : "",
+                                                    settings.service.empty() ? "" : "+sentinel");
+    for (const Endpoint& endpoint : settings.endpoints) {
+        address += (address.ends_with("://") ? "" : ",") + endpoint.text();
+    }
+    address += settings.service.empty() ? "" : '/' + settings.service;
     char separator = '?';
     if (settings.database != 0) {
         address += fmt::format("{}{}", unix_socket ? "?db=" : "/", settings.database);
@@ -285,8 +312,14 @@ std::string describe(const Settings& settings) {
 
 Settings read_settings(const ClientOptions& options) {
     Settings settings{options};
-    read_url(options.url, settings);
+    const bool encrypted = read_url(options.url, settings);
     check(settings);
+    const TlsOptions& tls = settings.tls;
+    if (encrypted) {
+        settings.encryption.emplace(tls);
+    } else if (!(tls.ca_file + tls.cert_file + tls.key_file + tls.server_name).empty()) {
+        malformed("TLS options are set, but it does not start with rediss://");
+    }
     settings.address = describe(settings);
     return settings;
 }

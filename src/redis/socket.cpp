@@ -144,8 +144,8 @@ private:
     void fail(std::error_code error) {
         Listener* const listener = listener_;
         close();
-        listener->on_closed(error == asio::error::eof ? "the connection was closed"
-                                                      : error.message());
+        listener->on_closed(
+            unreachable(error == asio::error::eof ? "the connection was closed" : error.message()));
     }
 
     void close_descriptor() {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "redis/endpoint.hpp"
+#include "redis/failure.hpp"
 #include "redis/loop.hpp"
 
 #include <memory>
-#include <string>
 #include <string_view>
 
 namespace latchkey::redis {
@@ -17,7 +17,7 @@ public:
     public:
         virtual void on_open() = 0;
         virtual void on_bytes(std::string_view bytes) = 0;
-        virtual void on_closed(std::string cause) = 0;
+        virtual void on_closed(const Failure& failure) = 0;
 
     protected:
         ~Listener() = default;

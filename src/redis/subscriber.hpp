@@ -2,35 +2,49 @@
 
 #include "redis/link.hpp"
 
+#include <bitset>
 #include <functional>
-#include <string>
 #include <string_view>
 
 namespace latchkey::redis {
 
-/// Listens to the client's own channel on a connection of its own. Messages can be missed, so
-/// listeners must look at the stored state after each `on_subscribed`.
+using Groups = std::bitset<bucket_count>;
+
+/// Listens to the client's channels on one server, over a connection of its own. Messages can be
+/// missed, so listeners must look at the stored state after each `on_subscribed`.
 class Subscriber {
 public:
     struct Events {
-        std::function<void()> on_subscribed;
+        std::function<void(const Groups&)> on_subscribed;
         std::function<void(std::string_view)> on_message;
+        /// A subscription or the connection has ended. It waits for `connect` or `add`.
+        std::function<void()> on_deaf;
     };
 
-    Subscriber(Loop& loop, const Settings& settings, std::string channel, Events events);
+    Subscriber(Session& session, Events events);
 
-    /// From the first call on, it stays subscribed.
-    void start();
+    void add(std::uint16_t group);
+    void remove(std::uint16_t group);
+    [[nodiscard]] const Groups& groups() const { return groups_; }
+
+    void connect(const Endpoint& endpoint);
+    void disconnect();
+    [[nodiscard]] bool active() const { return link_.active(); }
 
 private:
-    void subscribe();
+    void schedule_update();
+    void update();
     void on_push(const Reply& push);
 
-    Span patience_;
-    std::string channel_;
+    Session& session_;
     Events events_;
+    Endpoint endpoint_;
     Link link_;
-    bool started_ = false;
+    Groups groups_;
+    /// What this connection has asked for.
+    Groups requested_;
+    bool ready_ = false;
+    bool update_scheduled_ = false;
 };
 
 } // namespace latchkey::redis

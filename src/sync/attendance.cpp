@@ -186,7 +186,7 @@ void Attendance::on_deadline() {
 void Attendance::leave(std::string_view cause) {
     constexpr redis::Span longest_stop = std::chrono::milliseconds{250};
     leaving_ = cause;
-    deadline_.set(Clock::now() + (stopping() ? longest_stop : engine().grace()));
+    deadline_.set(Clock::now() + (stopping() ? longest_stop : engine().grace(object())));
     refresh();
 }
 

@@ -55,13 +55,26 @@ private:
     friend class Line;
 
     void on_timer() {
-        if (line_->only_tries()) {
-            give_up(engine_.unavailable(*line_->claim().object));
+        Claim claim = line_->claim();
+        const engine::Object& object = *claim.object;
+        const redis::Instant now = Clock::now();
+        const redis::Instant last_word = now + engine_.grace(object);
+        if (!line_->only_tries()) {
+            line_->leave(*this);
+            start(std::move(claim), Line::Mode::try_once, last_word);
             return;
         }
-        Claim claim = line_->claim();
-        line_->leave(*this);
-        start(std::move(claim), Line::Mode::try_once, Clock::now() + engine_.grace());
+        // A server that has just started is worth a short wait, as it is neither busy nor away.
+        const redis::Instant ripe = engine_.grants_from(object, claim.options.lease);
+        if (ripe + engine_.grace(object) / 2 <= now) {
+            give_up(engine_.unavailable(object));
+        } else if (ripe - now < engine_.settings().request_timeout) {
+            timer_.set(last_word + (ripe - now));
+        } else {
+            give_up(object.error<Unavailable>("the server has restarted, and leases from before "
+                                              "may still be in use; try again in " +
+                                              to_string(ripe - now) + ", or see min_uptime"));
+        }
     }
 
     void give_up(std::exception_ptr error) {

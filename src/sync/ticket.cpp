@@ -18,8 +18,8 @@ constexpr std::int64_t max_holds_per_turn = 64;
 constexpr std::chrono::milliseconds max_turn{5};
 
 /// `lock` is `acquire` for a request that the script's short cut can grant.
-constexpr redis::Verb lock_verb{.script = &scripts::holds, .name = "lock"};
-constexpr redis::Verb acquire_verb{.script = &scripts::holds, .name = "acquire"};
+constexpr redis::Verb lock_verb{.script = &scripts::holds, .name = "lock", .grants = true};
+constexpr redis::Verb acquire_verb{.script = &scripts::holds, .name = "acquire", .grants = true};
 constexpr redis::Verb renew_verb{.script = &scripts::holds, .name = "renew"};
 constexpr redis::Verb release_verb{.script = &scripts::holds, .name = "release"};
 

@@ -52,7 +52,8 @@ do
             if not party.index then
                 break
             end
-            generations.settle(id, party, format('passed %d %d', head.generation, party.index), caller)
+            local verdict = format('passed %d %d', head.generation, party.index)
+            generations.settle(id, party, verdict, caller)
             if party.name then
                 store.put('id:' .. party.name, {
                     life = head.life, generation = head.generation, index = party.index,

@@ -17,7 +17,10 @@ local verbs = machine.verbs
 machine.kinds = { latch = true }
 
 local function verdict()
-    return head.cancelled and 'broken cancelled ' .. head.cancelled or head.left == 0 and 'passed' or nil
+    if head.cancelled then
+        return 'broken cancelled ' .. head.cancelled
+    end
+    return head.left == 0 and 'passed' or nil
 end
 
 local function settle_all(answer)

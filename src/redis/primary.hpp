@@ -1,0 +1,54 @@
+#pragma once
+
+#include "redis/vitals.hpp"
+
+#include <string>
+#include <vector>
+
+namespace latchkey::redis {
+
+/// What is known of the process that serves as a primary, and how far its word counts: how many
+/// replicas must confirm it, and from when its grants may be taken. It does no I/O.
+class Primary {
+public:
+    /// How long replicas must be missing before fewer will do. By then a failover that took one of
+    /// them is known to those who could vouch for this primary.
+    static constexpr Span longest_shortage = std::chrono::seconds{2};
+
+    explicit Primary(const Settings& settings) : settings_{settings} {}
+
+    void observe(const Vitals& vitals, Instant now);
+
+    [[nodiscard]] const std::string& run_id() const { return current_.run_id; }
+
+    /// It rises as soon as replicas appear, and falls only by `accept_shortage`.
+    [[nodiscard]] int confirmations() const {
+        return settings_.replicas.value_or(current_.confirmations);
+    }
+    [[nodiscard]] bool is_short() const { return short_since_ != never; }
+    [[nodiscard]] bool has_long_been_short(Instant now) const {
+        return short_since_ <= now - longest_shortage;
+    }
+    /// Others have vouched for it.
+    void accept_shortage();
+
+    /// Until then, someone may still believe in a lease that this process never heard of.
+    [[nodiscard]] Instant grants_from(Span lease) const;
+
+private:
+    struct Process {
+        std::string run_id{};
+        Instant started = Instant::min();
+        int confirmations = 0;
+        bool has_predecessor = false;
+    };
+
+    const Settings& settings_;
+    Process current_;
+    /// A stale address can lead back to a deposed primary, which must not get a fresh start.
+    std::vector<Process> earlier_;
+    int listed_majority_ = 0;
+    Instant short_since_ = never;
+};
+
+} // namespace latchkey::redis

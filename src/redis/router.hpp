@@ -1,0 +1,82 @@
+#pragma once
+
+#include "redis/cluster.hpp"
+#include "redis/detour.hpp"
+#include "redis/pipeline.hpp"
+#include "redis/subscriber.hpp"
+
+#include <array>
+#include <functional>
+#include <list>
+#include <map>
+#include <string_view>
+
+namespace latchkey::redis {
+
+/// Leads requests and subscriptions to the primary that serves their bucket. At first one node
+/// serves them all, and that is all there is to it unless the node turns out to be in a cluster.
+class Router {
+public:
+    struct Events {
+        /// Pushes for these groups may have been missed, or their server has been replaced.
+        std::function<void(const Groups&)> on_stale;
+        std::function<void(std::string_view)> on_message;
+    };
+
+    Router(Session& session, Events events);
+
+    void submit(Request request);
+
+    /// Counts a record of this client, whose pushes are then listened for.
+    void add_record(std::uint16_t bucket);
+    void remove_record(std::uint16_t bucket);
+    /// Counts holds, whose servers are then watched for a restart.
+    void count_holds(int change);
+
+    [[nodiscard]] const Pipeline& pipeline_of(std::uint16_t bucket) const {
+        return owners_.at(bucket)->pipeline;
+    }
+    /// Why the bucket's requests are not being answered, if that is known.
+    [[nodiscard]] std::optional<Failure> trouble(std::uint16_t bucket) const;
+
+    [[nodiscard]] bool has_backlog() const;
+    /// Sends lazy requests now.
+    void hurry();
+    /// Whether all is answered, but for servers that have failed a connection since `since`.
+    [[nodiscard]] bool is_drained(Instant since) const;
+
+private:
+    struct Node {
+        Node(Router& router, const Endpoint& at, Locator locator);
+
+        void listen(std::uint16_t group);
+
+        Endpoint address;
+        Pipeline pipeline;
+        Subscriber subscriber;
+    };
+
+    Node& node_at(const Endpoint& address);
+    [[nodiscard]] Locator locator_for(const Endpoint& address);
+    void doubt();
+    void on_map(const SlotMap& map);
+    void on_redirect(std::uint16_t bucket, const Failure& redirect);
+    void assign(std::uint16_t bucket, const Endpoint& address);
+    void move_strays();
+    void listen_for_records();
+    void on_tick();
+
+    Session& session_;
+    Events events_;
+    Cluster cluster_;
+    std::list<Node> nodes_;
+    std::array<Node*, bucket_count> owners_{};
+    std::array<std::int32_t, bucket_count> records_{};
+    /// Buckets that have had a record since subscriptions were last trimmed.
+    Groups used_;
+    std::map<std::uint16_t, Detour> detours_;
+    Timer tick_;
+    Instant trimmed_at_{};
+};
+
+} // namespace latchkey::redis

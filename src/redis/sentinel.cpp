@@ -1,0 +1,110 @@
+#include "redis/locator.hpp"
+#include "redis/scan.hpp"
+
+#include <latchkey/text.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace latchkey::redis {
+namespace {
+
+/// Sentinels ping once a second.
+constexpr std::int64_t longest_silence_ms = 1500;
+
+/// What one Sentinel thinks.
+struct View {
+    Endpoint primary;
+    std::int64_t epoch = 0;
+    /// It has begun a failover, and not yet promoted anyone.
+    bool undecided = false;
+    /// It hears from the primary, and has no doubts about it.
+    bool content = false;
+};
+
+Endpoint endpoint_of(const Reply& host, const Reply& port) {
+    return {.host = host.text, .port = read_number<std::uint16_t>(port.text).value_or(0)};
+}
+
+std::vector<View> read_views(const Poll::Responses& responses) {
+    std::vector<View> views;
+    for (const Poll::Response& response : responses) {
+        if (response.replies.empty()) {
+            continue;
+        }
+        const Reply& state = response.replies[0];
+        const auto number = [&state](std::string_view name) {
+            return read_number<std::int64_t>(state.field(name).text).value_or(0);
+        };
+        const std::string& flags = state.field("flags").text;
+        const Endpoint primary = endpoint_of(response.replies[1][0], response.replies[1][1]);
+        if (primary.port != 0) {
+            views.push_back(
+                {.primary = primary,
+                 .epoch = number("config-epoch"),
+                 .undecided = flags.find("failover_in_progress") != std::string::npos &&
+                              primary == endpoint_of(state.field("ip"), state.field("port")),
+                 .content =
+                     flags == "master" && number("last-ok-ping-reply") < longest_silence_ms});
+        }
+    }
+    return views;
+}
+
+// All are asked, since the one that runs a failover knows of it seconds before the others.
+std::unique_ptr<Poll> ask_sentinels(const Session& session, Span patience,
+                                    std::function<void(Poll::Responses)> done) {
+    const Settings& settings = session.settings;
+    return std::make_unique<Poll>(
+        session, settings.endpoints,
+        Login{.user = settings.sentinel_user, .password = settings.sentinel_password},
+        std::vector{encode({"SENTINEL", "MASTER", settings.service}),
+                    encode({"SENTINEL", "GET-MASTER-ADDR-BY-NAME", settings.service})},
+        patience, std::move(done));
+}
+
+Locator::Found choose(const Poll::Responses& responses, const std::string& service) {
+    const std::vector<View> views = read_views(responses);
+    if (views.empty()) {
+        Failure failure = reason_for_silence(responses);
+        failure.message = fmt::format(
+            "no Sentinel names a primary for {}: {}{}", quote(service), failure.message,
+            failure.is_refusal() ? "; check the service's name, and note that Sentinels "
+                                   "get sentinel_user and sentinel_password"
+                                 : "");
+        return failure;
+    }
+    const View& newest = std::ranges::max(
+        views, {}, [](const View& view) { return std::pair{view.epoch, view.undecided}; });
+    if (newest.undecided) {
+        return passing("a failover is under way");
+    }
+    return newest.primary;
+}
+
+} // namespace
+
+Locator sentinel_locator(const Session& session) {
+    const auto locate = [&session](Span patience, std::function<void(Locator::Found)> done) {
+        return ask_sentinels(session, patience,
+                             [&session, done = std::move(done)](const Poll::Responses& all) {
+                                 done(choose(all, session.settings.service));
+                             });
+    };
+    const auto vouch = [&session](const Endpoint& primary, const std::string& /*run_id*/,
+                                  std::function<void(bool)> done) {
+        return ask_sentinels(session, witness_patience(session),
+                             [primary, done = std::move(done)](const Poll::Responses& all) {
+                                 const std::vector<View> views = read_views(all);
+                                 done(2 * views.size() > all.size() &&
+                                      std::ranges::all_of(views, [&](const View& view) {
+                                          return view.content && view.primary == primary;
+                                      }));
+                             });
+    };
+    return {.locate = locate, .vouch = vouch};
+}
+
+} // namespace latchkey::redis

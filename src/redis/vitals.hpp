@@ -1,0 +1,31 @@
+#pragma once
+
+#include "redis/clock.hpp"
+#include "redis/failure.hpp"
+#include "redis/settings.hpp"
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace latchkey::redis {
+
+/// What `INFO` says that bears on safety. What a server withholds is empty.
+struct Vitals {
+    std::string run_id{};
+    /// It has run for at least this long; just after a start that is below zero.
+    std::optional<Span> age{};
+    /// Those that could acknowledge a write.
+    std::optional<int> replicas{};
+    std::optional<bool> evicts{};
+    std::string eviction_policy{};
+    bool is_replica = false;
+};
+
+[[nodiscard]] std::string vitals_command();
+[[nodiscard]] Vitals read_vitals(std::string_view info);
+
+/// Why such a server must not be used with these settings, if so.
+[[nodiscard]] std::optional<Failure> find_fault(const Vitals& vitals, const Settings& settings);
+
+} // namespace latchkey::redis
