@@ -37,7 +37,9 @@ public:
     /// Sends the release without waiting for the reply. It is not lost at a normal exit.
     ~Lease();
 
-    /// The fencing token: higher than every earlier one for this name, and below 2^53.
+    /// The fencing token: unique, below 2^53, and higher than every earlier one for this name.
+    /// Where several can hold at once, "earlier" is by the server's grants: threads of one client
+    /// that pass a permit on use tokens that were reserved up to 5 ms before.
     [[nodiscard]] std::uint64_t token() const noexcept;
 
     /// A local check with no I/O. Once false, false for ever.

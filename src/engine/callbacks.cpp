@@ -2,37 +2,42 @@
 
 #include "engine/thread.hpp"
 
+#include <system_error>
 #include <utility>
 
 namespace latchkey::engine {
-namespace {
 
-constexpr int max_threads = 16;
-
-} // namespace
-
-std::function<void()> Callbacks::Queue::next_or_retire() {
-    const std::scoped_lock lock{mutex};
-    if (tasks.empty()) {
-        --threads;
-        return nullptr;
+void Callbacks::Queue::keep_a_thread_free() {
+    if (free_threads > 0 || tasks.empty()) {
+        return;
     }
-    auto task = std::move(tasks.front());
-    tasks.pop_front();
-    return task;
+    try {
+        start_thread("latchkey-notify", [self = shared_from_this()] { self->work(); }).detach();
+        ++free_threads;
+    } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch)
+        // The process may have no more threads; the next one to finish or start takes the task.
+    }
+}
+
+void Callbacks::Queue::work() {
+    std::unique_lock lock{mutex};
+    while (!tasks.empty()) {
+        auto task = std::move(tasks.front());
+        tasks.pop_front();
+        --free_threads;
+        keep_a_thread_free();
+        lock.unlock();
+        std::exchange(task, nullptr)();
+        lock.lock();
+        ++free_threads;
+    }
+    --free_threads;
 }
 
 void Callbacks::post(std::function<void()> task) {
     const std::scoped_lock lock{queue_->mutex};
     queue_->tasks.push_back(std::move(task));
-    if (queue_->threads < max_threads) {
-        start_thread("latchkey-notify", [queue = queue_] {
-            while (const auto next = queue->next_or_retire()) {
-                next();
-            }
-        }).detach();
-        ++queue_->threads;
-    }
+    queue_->keep_a_thread_free();
 }
 
 } // namespace latchkey::engine

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <deque>
 #include <functional>
 #include <memory>
@@ -7,20 +8,21 @@
 
 namespace latchkey::engine {
 
-/// Runs users' code away from the loop. Threads exist only while there is work, and there can be a
-/// few, so that one slow callback does not keep another lease's holder from learning of its loss.
+/// Runs users' code away from the loop. Threads exist only while there is work, and no task waits
+/// behind one that is running, so a slow callback keeps no other holder from learning of its loss.
 class Callbacks {
 public:
     void post(std::function<void()> task);
 
 private:
     /// Shared with the threads, as a task may destroy the client.
-    struct Queue {
+    struct Queue : std::enable_shared_from_this<Queue> {
         std::mutex mutex;
         std::deque<std::function<void()>> tasks;
-        int threads = 0;
+        std::size_t free_threads = 0;
 
-        std::function<void()> next_or_retire();
+        void keep_a_thread_free();
+        void work();
     };
 
     std::shared_ptr<Queue> queue_ = std::make_shared<Queue>();

@@ -51,6 +51,9 @@ Failure interpret(std::string_view error) {
     if (error.starts_with("WRONGPASS")) {
         return refusal("the server refused the user name or password; check both");
     }
+    if (error.starts_with("ERR DB index")) {
+        return refusal("the server has no database with that number; use a lower one in the URL");
+    }
     if (error.starts_with("NOPERM")) {
         return refusal(said + "; give the ACL user the rights in docs/deployment.md");
     }

@@ -149,6 +149,13 @@ void Line::serve(engine::Outcome<Grant> outcome) {
     first.finish(std::move(outcome));
 }
 
+void Line::add_tokens(std::uint64_t first, std::int64_t count) {
+    if (first >= tokens_end_) {
+        next_token_ = first;
+        tokens_end_ = first + static_cast<std::uint64_t>(count);
+    }
+}
+
 void Line::set_capacity(std::int64_t capacity) {
     capacity_ = capacity;
     balance();

@@ -43,6 +43,11 @@ public:
     [[nodiscard]] bool crowded() const { return crowded_; }
     [[nodiscard]] bool has_waiters() const { return waiter_count() > 0; }
 
+    /// All its turns draw on the newest range of tokens, so that those it hands out only rise.
+    void add_tokens(std::uint64_t first, std::int64_t count);
+    [[nodiscard]] bool has_token() const { return next_token_ < tokens_end_; }
+    [[nodiscard]] std::uint64_t take_token() { return next_token_++; }
+
     void set_capacity(std::int64_t capacity);
     void on_granted(Ticket& ticket, Grant grant, std::int64_t capacity);
     void on_refused(Ticket& ticket, const engine::Outcome<Grant>& outcome);
@@ -67,6 +72,8 @@ private:
     std::list<Ticket*> pending_;
     std::size_t turns_ = 0;
     std::int64_t capacity_;
+    std::uint64_t next_token_ = 0;
+    std::uint64_t tokens_end_ = 0;
     redis::Timer aging_;
     bool crowded_ = false;
 };

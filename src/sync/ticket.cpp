@@ -87,21 +87,21 @@ void Ticket::on_grant(const engine::Answer& grant) {
         recheck();
         return;
     }
-    if (!is_usable(grant)) {
+    granted_token_ = grant.number(1);
+    line_->add_tokens(static_cast<std::uint64_t>(granted_token_), grant.number(2));
+    if (!is_usable(grant) || !line_->has_token()) {
         cancel();
         line_->on_void(*this);
         return;
     }
-    next_token_ = static_cast<std::uint64_t>(grant.number(1));
-    tokens_left_ = grant.number(2) - 1;
+    holds_left_ = grant.number(2) - 1;
     turn_ends_ = redis::Clock::now() + max_turn;
-    line_->on_granted(*this, open_hold(next_token_++, grant), grant.number(3));
+    line_->on_granted(*this, open_hold(line_->take_token(), grant), grant.number(3));
 }
 
 // A request to be granted can still be under way when a pushed grant is taken up.
 void Ticket::on_renewal(const engine::Answer& answer) {
-    const bool same_grant =
-        answer.is("granted") && static_cast<std::uint64_t>(answer.number(1)) < next_token_;
+    const bool same_grant = answer.is("granted") && answer.number(1) == granted_token_;
     if (!answer.is("held") && !same_grant) {
         lose_hold();
     } else if (line_->claim().options.renew) {
@@ -117,10 +117,10 @@ void Ticket::on_error(std::exception_ptr error) {
 }
 
 void Ticket::on_hold_ended(bool intact, engine::Completion<bool> confirm) {
-    if (intact && !confirm && tokens_left_ > 0 && line_->has_waiters() &&
+    if (intact && !confirm && holds_left_ > 0 && line_->has_token() && line_->has_waiters() &&
         redis::Clock::now() < turn_ends_) {
-        --tokens_left_;
-        line_->serve(pass_hold(next_token_++));
+        --holds_left_;
+        line_->serve(pass_hold(line_->take_token()));
         return;
     }
     if (confirm) {

@@ -33,8 +33,8 @@ private:
     [[nodiscard]] std::exception_ptr refusal(const engine::Answer& answer) const;
 
     std::shared_ptr<Line> line_;
-    std::uint64_t next_token_ = 0;
-    std::int64_t tokens_left_ = 0;
+    std::int64_t granted_token_ = 0;
+    std::int64_t holds_left_ = 0;
     redis::Instant turn_ends_{};
     bool was_queued_ = false;
     bool confirming_ = false;

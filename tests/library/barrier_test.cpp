@@ -273,5 +273,15 @@ TEST(Barrier, StartsFromTheGenerationThatItsFirstPartyNames) {
     EXPECT_EQ(barrier.arrive_and_wait(), (Arrival{42, 0}));
 }
 
+TEST(Barrier, PassesAFilledGenerationThoughAPartyOfTheNextTimesOutDuringTheAction) {
+    const Deployment redis;
+    auto first = enqueue(redis, party_of(redis, 2));
+    const auto action = [&] {
+        EXPECT_EQ(party_of(redis, 2).arrive_and_wait_for(20ms), std::nullopt);
+    };
+    EXPECT_NO_THROW(party_of(redis, 2, {.action = action}).arrive_and_wait());
+    EXPECT_EQ(first.get(), (Arrival{0, 1}));
+}
+
 } // namespace
 } // namespace latchkey::test

@@ -213,5 +213,23 @@ TEST_P(Hold, IsReleasedWhenTheServerIsBackIfItWasAwayAtTheTime) {
     EXPECT_TRUE(eventually([&] { return redis.stored_objects() == 0; }));
 }
 
+TEST_P(Hold, DoesNotStarveAWaiterWhoseWakeUpsAreRefused) {
+    auto& proxy = redis.add_proxy();
+    proxy.refuse(Link::wakeups);
+    auto lease = lock.acquire();
+    auto waiter = enqueue(redis, lock_of(redis.client(proxy)));
+    const Background<void> rivals{[&](const std::stop_token& stop) {
+        in_parallel(3, [&](int) {
+            for (const auto rival = new_contender(); !stop.stop_requested();) {
+                const auto turn = rival.try_acquire_for(a_recheck);
+                std::this_thread::sleep_for(10ms);
+            }
+        });
+    }};
+    EXPECT_FALSE(waiter.ends_within(a_while));
+    lease.release();
+    EXPECT_TRUE(waiter.ends_within(2 * promptly));
+}
+
 } // namespace
 } // namespace latchkey::test

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <list>
 
 namespace latchkey::test {
 namespace {
@@ -161,6 +162,20 @@ TEST_P(Hold, CanDropTheLastReferenceToItsClientFromItsStopCallback) {
                                       dropped = true;
                                   }};
     EXPECT_TRUE(eventually([&] { return dropped && redis.subscribed_channels() == 0; }));
+}
+
+TEST_P(Hold, IsToldOfItsLossWhileManyOtherStopCallbacksBlock) {
+    const auto client = redis.client();
+    std::atomic<bool> blocking = true;
+    std::list<Lease> leases;
+    std::list<std::stop_callback<std::function<void()>>> callbacks;
+    for (int number = 0; number < 40; ++number) {
+        leases.push_back(lock_of(client, fixed, std::to_string(number)).acquire());
+        callbacks.emplace_back(leases.back().stop_token(),
+                               [&] { EXPECT_TRUE(eventually([&] { return !blocking; })); });
+    }
+    EXPECT_TRUE(eventually([&] { return leases.back().stop_token().stop_requested(); }, promptly));
+    blocking = false;
 }
 
 } // namespace

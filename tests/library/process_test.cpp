@@ -254,5 +254,15 @@ TEST(Barrier, BreaksWhenThePartyThatRunsTheActionDies) {
     EXPECT_FAILS(first.get(), Broken);
 }
 
+TEST(Semaphore, IsNotKeptFromATryByALargeWaiterThatWasKilled) {
+    const Deployment redis;
+    const auto pool = redis.client().semaphore("orders", 3, {.lease = long_lease});
+    const auto held = pool.acquire(2);
+    Worker killed{redis.url(), long_lease};
+    enqueue(redis, killed, "acquire Semaphore");
+    killed.signal(SIGKILL);
+    EXPECT_TRUE(eventually([&] { return pool.try_acquire().has_value(); }, promptly));
+}
+
 } // namespace
 } // namespace latchkey::test

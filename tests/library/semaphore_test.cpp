@@ -214,5 +214,19 @@ TEST(Semaphore, AcceptsTheStoredSizeOrTheOverrideAndNoOther) {
     EXPECT_FAILS(replica(redis, 4).try_acquire(), Misconfigured);
 }
 
+TEST(Semaphore, GivesAHigherTokenThanAnyThatWasHeldBeforeTheRequest) {
+    const Deployment redis;
+    const std::array pools{replica(redis, 2), replica(redis, 2)};
+    std::atomic<std::uint64_t> earlier = 0;
+    in_parallel(8, [&](int thread) {
+        for (int round = 0; round < 100; ++round) {
+            const std::uint64_t seen = earlier;
+            const auto lease = pools.at(static_cast<std::size_t>(thread % 2)).acquire();
+            ASSERT_GT(lease.token(), seen);
+            earlier = lease.token();
+        }
+    });
+}
+
 } // namespace
 } // namespace latchkey::test

@@ -105,6 +105,11 @@ TEST_F(SingleServer, KeepsDatabasesApartAlsoAfterAReconnect) {
     EXPECT_TRUE(third.mutex("orders").is_locked());
 }
 
+TEST_F(SingleServer, RefusesADatabaseThatItDoesNotHave) {
+    EXPECT_TRUE(
+        mentions(message_of<Misconfigured>([&] { Client{url("", "/99")}.ping(); }), "database"));
+}
+
 TEST_F(SingleServer, TakesOptionsFromTheQueryAndGivesAnAddressThatLeadsBack) {
     const Client client{url("", "/2?prefix=billing&request_timeout=1s"), {.prefix = "other"}};
     const auto lease = client.mutex("orders").acquire();

@@ -100,8 +100,8 @@ function verbs.arrive(id, lease, fields)
     local earlier = seen.arrival and store.get(seen.arrival)
     if head.actor and (wanted or earlier and earlier.index) then
         generations.watch_filled(id, party, lease, earlier and earlier.index)
-    elseif head.spent then
-        return 'broken spent'
+    elseif head.spent or head.doomed then
+        return 'broken ' .. (head.doomed or 'spent')
     else
         if earlier then
             generations.settle(seen.arrival, earlier, 'broken replaced')

@@ -2,6 +2,7 @@
 --
 -- head       generation    the oldest one without a verdict, or the one that broke
 --            broken        the cause, until the barrier is reopened
+--            doomed        why the next one will be broken when the action of this one is done
 --            actor, token  who runs the action of the generation that has filled, and its token
 --            filled        how many at the front of the list belong to that generation
 --            absent        how many in the list have left but stay counted
@@ -37,9 +38,19 @@ do
     end
 
     function generations.break_all(cause, caller)
-        head.broken, head.actor, head.fresh = cause, nil, nil
+        head.broken, head.doomed, head.actor, head.fresh = cause, nil, nil, nil
         for id, party in list.each(head.waiting) do
             generations.settle(id, party, 'broken ' .. cause, caller)
+        end
+    end
+
+    -- A generation that has filled is not harmed by what becomes of the next.
+    local function break_open_one(cause)
+        head.doomed = cause
+        for id, party in list.each(head.waiting) do
+            if not party.index then
+                generations.settle(id, party, 'broken ' .. cause)
+            end
         end
     end
 
@@ -62,6 +73,7 @@ do
             end
         end
         head.generation, head.actor, head.fresh = head.generation + 1, nil, nil
+        head.broken, head.doomed = head.doomed, nil
     end
 
     -- Returns the last of them who is still there.
@@ -136,7 +148,9 @@ do
             party.absent, head.absent = true, head.absent + 1
             store.put(id, party)
         end
-        if breaks then
+        if breaks and head.actor and id ~= head.actor then
+            break_open_one(cause .. ' ' .. party.process)
+        elseif breaks then
             generations.break_all(cause .. ' ' .. party.process)
         end
     end
@@ -152,7 +166,8 @@ do
             elseif not party.absent then
                 watch_expiry(party)
             end
-            if head.broken then
+            -- The rest of the list has been settled.
+            if head.broken or head.doomed and not party.index then
                 return
             end
         end

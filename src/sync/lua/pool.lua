@@ -6,7 +6,8 @@
 --         places               the last place given out in the queue
 --         sweep_at, horizon    no holder expires before the one, and no record after the other
 -- record  weight, expires, stamp, process
---         a waiter: place, fair, span (tokens wanted); `loose` while it is passed over
+--         a waiter: place, fair, span (tokens wanted); loose while it is passed over;
+--                   deaf if it lives but gets no pushes
 --         a holder: token, span (tokens given), since, revoked
 
 local verbs = machine.verbs
@@ -84,10 +85,16 @@ local function granted(token, span)
     return format('granted %d %d %d', token, span, capacity())
 end
 
+-- Any other waiter that nobody listens for is taken to be dead.
+local function is_waited_for(id, waiter, caller)
+    return id == caller or waiter.fair or waiter.deaf
+end
+
 -- The hold keeps the waiter's expiry, so a waiter that is dead is not given a new lease.
 local function offer(id, waiter, caller)
     local token, span = take_tokens(head.fair == 0 and waiter.span or 1)
-    if id == caller or push.now(id, waiter, granted(token, span)) or waiter.fair then
+    local heard = id ~= caller and push.now(id, waiter, granted(token, span))
+    if heard or is_waited_for(id, waiter, caller) then
         dequeue(id, waiter)
         waiter.token, waiter.span, waiter.since, waiter.place = token, span, now, nil
         add_holder(id, waiter)
@@ -105,7 +112,9 @@ local function admit(caller)
             remove(id, waiter)
         elseif head.used + waiter.weight <= capacity() then
             offer(id, waiter, caller)
-        elseif head.queue.size == 1 or id == caller or waiter.fair or push.is_heard(id) then
+        elseif head.queue.size == 1 and not caller then
+            return
+        elseif is_waited_for(id, waiter, caller) or push.is_heard(id) then
             return
         else
             pass_over(id, waiter)
@@ -153,12 +162,12 @@ function machine.on_close()
 end
 
 -- Returns a refusal if the handle's idea of the object is not the stored one.
-local function declare(fields)
+local function declare(fields, caller)
     local kind, permits = 'mutex', 1
     if fields.semaphore then
         kind, permits = 'semaphore', fields.permits
     end
-    admit()
+    admit(caller)
     if is_idle() and not head.override then
         head.kind, head.declared = kind, permits
     elseif kind ~= head.kind then
@@ -184,7 +193,7 @@ function verbs.acquire(id, lease, fields)
     local record = store.get(id)
     if not record then
         record = { weight = fields.weight or 1, fair = fields.fair, process = process }
-        local refusal = declare(fields) or refuse_weight(record.weight)
+        local refusal = declare(fields, id) or refuse_weight(record.weight)
         if refusal then
             return refusal
         elseif fields.try and (head.queue.first or head.used + record.weight > capacity()) then
@@ -199,6 +208,7 @@ function verbs.acquire(id, lease, fields)
     extend(id, record, lease)
     if not record.token then
         record.span = fields.span
+        record.deaf = (record.loose or record.deaf) and not push.is_heard(id) or nil
         if record.loose or not record.place then
             enqueue(id, record)
         end
