@@ -27,6 +27,7 @@ Driver::~Driver() {
 }
 
 void Driver::sleep(redis::Loop::Guard& guard, Sleeper& sleeper) {
+    guard.run_deferred();
     if (sleeper.done_) {
         return;
     }

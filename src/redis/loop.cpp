@@ -22,13 +22,17 @@ void Loop::Guard::lock() {
     locked_ = true;
 }
 
-void Loop::Guard::unlock() {
+void Loop::Guard::run_deferred() {
     // By index, as a task may defer another.
     for (std::size_t next = 0; next < loop_.deferred_.size();) {
         const auto task = std::move(loop_.deferred_[next++]);
         task();
     }
     loop_.deferred_.clear();
+}
+
+void Loop::Guard::unlock() {
+    run_deferred();
     loop_.discarded_.clear();
     const auto sleepers = std::exchange(loop_.sleepers_, {});
     locked_ = false;

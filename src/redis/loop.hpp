@@ -30,6 +30,7 @@ public:
 
         void lock();
         void unlock();
+        void run_deferred();
 
     private:
         Loop& loop_;

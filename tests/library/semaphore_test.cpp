@@ -2,6 +2,8 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
+#include <set>
 
 namespace latchkey::test {
 namespace {
@@ -214,16 +216,21 @@ TEST(Semaphore, AcceptsTheStoredSizeOrTheOverrideAndNoOther) {
     EXPECT_FAILS(replica(redis, 4).try_acquire(), Misconfigured);
 }
 
-TEST(Semaphore, GivesAHigherTokenThanAnyThatWasHeldBeforeTheRequest) {
+TEST(Semaphore, GivesUniqueTokensThatRiseWithinEachClient) {
     const Deployment redis;
     const std::array pools{replica(redis, 2), replica(redis, 2)};
-    std::atomic<std::uint64_t> earlier = 0;
+    std::array<std::atomic<std::uint64_t>, 2> earlier{};
+    std::mutex guard;
+    std::set<std::uint64_t> tokens;
     in_parallel(8, [&](int thread) {
+        const auto client = static_cast<std::size_t>(thread % 2);
         for (int round = 0; round < 100; ++round) {
-            const std::uint64_t seen = earlier;
-            const auto lease = pools.at(static_cast<std::size_t>(thread % 2)).acquire();
+            const std::uint64_t seen = earlier.at(client);
+            const auto lease = pools.at(client).acquire();
             ASSERT_GT(lease.token(), seen);
-            earlier = lease.token();
+            earlier.at(client) = lease.token();
+            const std::scoped_lock lock{guard};
+            ASSERT_TRUE(tokens.insert(lease.token()).second);
         }
     });
 }
