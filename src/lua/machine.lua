@@ -6,13 +6,22 @@
 --   adopt(key, text)  optional: takes over a mutex that is stored as a string
 --   verbs        functions of (id, lease in ms, fields) that return the answer
 --
--- and gives machine.answer and machine.finish to run_batch.
+-- and then calls machine.answer for each request, with the ledger open, and machine.finish.
 
 --#include "lua/store.lua"
 --#include "lua/list.lua"
 --#include "lua/push.lua"
 
 local machine = { verbs = {} }
+
+-- Returns the first of up to `wanted` tokens, and how many there are. A range may run only a
+-- millisecond ahead of the clock, which is all that is left of it if the data is lost.
+local function take_tokens(wanted)
+    local first = next_token
+    local taken = math.max(1, math.min(wanted, now_us + 1000 - first))
+    next_token, ledger_changed = first + taken, true
+    return first, taken
+end
 
 do
     local open_key, refusal, receipts
@@ -30,7 +39,9 @@ do
         elseif kind and not machine.kinds[kind] then
             return 'kind ' .. kind
         elseif found ~= true then
-            refuse_if_slot_is_moving()
+            if slot_moving then
+                error({ err = 'TRYAGAIN the slot is being moved' })
+            end
             machine.adopt(key, found)
         end
         machine.on_open()
@@ -65,7 +76,6 @@ do
     end
 
     function machine.answer(key, verb, id, lease, json)
-        open_ledger()
         local fields = json == '' and {} or cjson.decode(json)
         if not fields.recorded then
             return run(key, verb, id, lease, fields)
@@ -79,7 +89,8 @@ do
     function machine.finish()
         close()
         if receipts then
-            remember_client('receipts:' .. client, { answers = receipts })
+            notes = notes or {}
+            notes['receipts:' .. client] = { answers = receipts }
         end
         push.flush()
     end

@@ -37,7 +37,16 @@ do
         return records[field] or nil
     end
 
-    -- Also call it after changing a record in place.
+    -- Removes a field that is not a record, and returns it as it was stored.
+    function store.take_packed(field)
+        local packed = stored_as == 'hash' and call('HMGET', key, field)[1]
+        if packed then
+            store.drop(field)
+        end
+        return packed
+    end
+
+    -- Also call it after changing a record in place. A string is stored as it is.
     function store.put(field, record)
         records[field], changed[field] = record, true
     end
@@ -56,7 +65,7 @@ do
     local function tidy(is_stale)
         local dropped = 0
         for _, field in ipairs(call('HRANDFIELD', key, '32')) do
-            local record = field ~= 'head' and store.get(field)
+            local record = field ~= 'head' and not changed[field] and store.get(field)
             local expired = record and record.loose and record.expires <= now
             if expired or record and is_stale and is_stale(record) then
                 store.drop(field)
@@ -87,9 +96,10 @@ do
 
         local writes, drops = { 'head', cmsgpack.pack(head) }, {}
         for field in pairs(changed) do
-            if records[field] then
+            local record = records[field]
+            if record then
                 writes[#writes + 1] = field
-                writes[#writes + 1] = cmsgpack.pack(records[field])
+                writes[#writes + 1] = type(record) == 'string' and record or cmsgpack.pack(record)
             else
                 drops[#drops + 1] = field
             end

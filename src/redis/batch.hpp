@@ -9,7 +9,7 @@
 
 namespace latchkey::redis {
 
-/// Requests for one script that travel as one call of it. src/lua/batch.lua reads the other end.
+/// Requests for one script that travel as one call of it. src/lua/header.lua reads the other end.
 struct Batch {
     /// Bounds how long one call keeps the server from its other clients.
     static constexpr std::size_t max_size = 128;

@@ -21,7 +21,8 @@ std::vector<Request> Outbox::take_wanted() {
     while (taken.size() < max_requests_per_write && !queue_.empty()) {
         Request request = std::move(queue_.front());
         queue_.pop_front();
-        if (request.verb->recorded && request.first_sent < now - longest_repeat) {
+        if ((request.verb->recorded || request.verb->perishable) &&
+            request.first_sent < now - longest_repeat) {
             request.fail(passing("it was away for too long to tell if the call took effect"));
         } else if (request.is_wanted(now)) {
             taken.push_back(std::move(request));

@@ -22,6 +22,9 @@ struct Verb {
     /// Each such request needs a subject that is higher than all before it.
     bool recorded = false;
 
+    /// The server recognises a repeat by itself, but as with receipts only for a while.
+    bool perishable = false;
+
     /// It only tidies up, and can wait a moment to travel with another request.
     bool lazy = false;
 

@@ -14,7 +14,9 @@ namespace {
 using sync::Verdict;
 
 constexpr const redis::Script* script = &scripts::barrier;
-constexpr redis::Verb arrive_verb{.script = script, .name = "arrive", .recorded = true};
+constexpr redis::Verb arrive_verb{.script = script, .name = "arrive", .perishable = true};
+/// `arrive`, for a party that the script's short cut can count.
+constexpr redis::Verb meet_verb{.script = script, .name = "meet", .perishable = true};
 constexpr redis::Verb check_verb{.script = script, .name = "check"};
 constexpr redis::Verb forget_verb{.script = script, .name = "forget", .lazy = true};
 constexpr redis::Verb count_verb{.script = script, .name = "count"};
@@ -44,9 +46,11 @@ sync::Agenda agenda_for(const sync::BarrierState& barrier, const Party& party) {
         throw std::invalid_argument{barrier.object->describe(
             "a generation must be from 0 to 2^52, not " + std::to_string(*party.generation))};
     }
+    const bool plain =
+        party.id.empty() && !party.generation && !barrier.options.action && !barrier.options.once;
     return {.object = barrier.object,
             .lease = barrier.options.lease,
-            .first = &arrive_verb,
+            .first = plain ? &meet_verb : &arrive_verb,
             .first_fields = std::move(fields),
             .again = &check_verb,
             .again_fields = {},

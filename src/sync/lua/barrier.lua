@@ -1,185 +1,99 @@
 #!lua flags=allow-oom
--- Barriers: what callers can ask. generations.lua has what follows from it.
+-- Barriers. arrivals.lua has the state machine; this file is its short cut, for a small barrier
+-- whose parties come round after round, with no ids and no action.
 --
--- Fields that declare the barrier: parties, once, ttl, on_leave.
--- Verdicts: passed GENERATION INDEX | broken CAUSE [PID HOST]
+-- Between generations the machine leaves the field "brief", which stands in for `head` until it
+-- ends or a request needs more. The machine then turns its lines back into records. It is a run of
+-- MessagePack values:
+--
+--   parties, ttl, generation, when it ends, the last arrival's time, how many have arrived,
+--   the lines of those who wait, the lines of the last generation that have not been forgotten
+--
+-- A line is "\nID STAMP INDEX EXPIRES ON_LEAVE PID HOST".
 
---#include "lua/batch.lua"
---#include "lua/machine.lua"
---#include "sync/lua/parties.lua"
---#include "sync/lua/generations.lua"
+--#include "lua/header.lua"
+--#include "lua/open_ledger.lua"
 
-local verbs = machine.verbs
-machine.kinds = { barrier = true }
+local find, sub = string.find, string.sub
+local barrier, brief_key, changed
+local size, ttl, generation, ends, last_arrival, count, waiting, passed
 
-local function start(fields)
-    head.parties, head.once, head.ttl = fields.parties, fields.once, fields.ttl
-    head.on_leave, head.life = fields.on_leave or 'break', take_tokens(1)
-    head.generation, head.known_from, head.broken, head.spent = 0, 0, nil, nil
-    head.absent, head.filled, head.fresh, head.ends = 0, 0, true, now + fields.ttl
-    store.drop('history')
-end
+for n = 2, #KEYS do
+    local key, verb, id = KEYS[n], ARGV[4 * n - 1], ARGV[4 * n]
+    local lease, json = ARGV[4 * n + 1], ARGV[4 * n + 2]
+    local answer
 
--- Creates the barrier if the handle can. Returns a refusal if it is missing or differs.
-local function declare(fields)
-    if not head.parties then
-        if not fields.parties then
-            return 'missing'
-        end
-        start(fields)
-    elseif fields.parties and fields.parties ~= head.parties then
-        return format('declared %d', head.parties)
-    elseif fields.once and not head.once then
-        return 'reusable'
-    end
-end
-
-function machine.on_open()
-    if not head.kind then
-        parties.start('barrier')
-    elseif head.parties then
-        generations.drop_dead()
-        if head.ends <= now and head.waiting.size == head.absent then
-            generations.break_all('expired')
-            head.parties = nil
+    if key ~= brief_key and not barrier and (verb == 'meet' or verb == 'forget') then
+        local brief = redis.pcall('HMGET', key, 'brief')[1]
+        if brief then
+            size, ttl, generation, ends, last_arrival, count, waiting, passed =
+                cmsgpack.unpack(brief)
+            brief_key = now < ends and key
         end
     end
-end
 
-function machine.on_close()
-    parties.save(head.parties)
-end
-
-local function state_of(id)
-    local party = store.get(id)
-    if not party or party.verdict then
-        return party and party.verdict or 'broken unknown'
-    end
-    head.ends = now + head.ttl
-    if id == head.actor then
-        return generations.call_to_act()
-    end
-    return format(party.index and 'filled %d' or 'waiting %d', head.sweep_at - now)
-end
-
--- What the party called `name` did last in this life of the barrier.
-local function last_seen(name)
-    local seen = name and store.get('id:' .. name)
-    return seen and seen.life == head.life and seen or {}
-end
-
--- The answer for a party that asks for a generation other than the open one.
-local function answer_out_of_step(wanted, seen)
-    -- A barrier with no past takes the parties' word, since it may have expired between phases.
-    if head.fresh and head.waiting.size == 0 then
-        head.generation, head.known_from = wanted, wanted
-    elseif wanted > head.generation then
-        return head.broken and 'broken ' .. head.broken or format('ahead %d', head.generation)
-    else
-        return generations.past_verdict(wanted, seen.generation == wanted and seen.index)
-    end
-end
-
--- Fields: id, generation, acts. Answers: as `check`, or ahead GENERATION, or a refusal
-function verbs.arrive(id, lease, fields)
-    local refusal = declare(fields)
-    if refusal then
-        return refusal
-    end
-    local seen = last_seen(fields.id)
-    local wanted = fields.generation or head.spent and seen.generation or nil
-    local answer = wanted and wanted ~= head.generation and answer_out_of_step(wanted, seen)
-        or head.broken and 'broken ' .. head.broken
-    if answer then
-        return answer
-    end
-
-    local party = {
-        name = fields.id, acts = fields.acts, on_leave = fields.on_leave, process = process,
-    }
-    local earlier = seen.arrival and store.get(seen.arrival)
-    if head.actor and (wanted or earlier and earlier.index) then
-        generations.watch_filled(id, party, lease, earlier and earlier.index)
-    elseif head.spent or head.doomed then
-        return 'broken ' .. (head.doomed or 'spent')
-    else
-        if earlier then
-            generations.settle(seen.arrival, earlier, 'broken replaced')
+    local line_start = '\n' .. id .. ' '
+    if key == brief_key and not find(waiting, line_start, 1, true) then
+        local at = find(passed, line_start, 1, true)
+        if verb == 'forget' then
+            if at then
+                local following = find(passed, '\n', at + 1, true)
+                passed = sub(passed, 1, at - 1) .. (following and sub(passed, following) or '')
+                changed = true
+            else
+                call('HDEL', key, id)
+            end
+            answer = 'done'
+        elseif verb == 'meet' and not at then
+            local fields = json == '' and {} or cjson.decode(json)
+            local index, expires = size - count - 1, now + lease
+            -- Only a client that has lost a connection can be repeating itself.
+            local repeated = epoch ~= '0' and call('HMGET', key, id)[1]
+            local fits = (fields.parties or size) == size and expires <= now + ttl
+            if fits and not repeated and (index > 0 or passed == '') then
+                local line = format(
+                    '%s%s %d %d %s %s', line_start, stamp, index, expires, fields.on_leave or '-',
+                    process
+                )
+                if index > 0 then
+                    count, waiting, ends = count + 1, waiting .. line, math.min(ends, expires)
+                    answer = 'waiting ' .. lease
+                else
+                    local verdict = format(' passed %d ', generation)
+                    for party, owner, place in string.gmatch(waiting, '\n((%x+):%d+ %d+) (%d+)') do
+                        call('SPUBLISH', ledger .. ':' .. owner, party .. verdict .. place)
+                    end
+                    generation, count, waiting, passed = generation + 1, 0, '', waiting .. line
+                    answer = sub(verdict, 2) .. '0'
+                end
+                last_arrival, changed = now, true
+            end
         end
-        generations.count(id, party, lease)
     end
-    return state_of(id)
-end
 
--- Asks again. Fields: leave, with its cause, which a generation that has filled does not allow;
--- acted, 'done' or 'failed', from the party that ran the action.
--- Answers: a verdict | waiting RECHECK_MS | filled RECHECK_MS | act TOKEN | left
-function verbs.check(id, lease, fields)
-    local party = store.get(id)
-    if not party or party.verdict then
-        return state_of(id)
-    elseif fields.leave and not party.index then
-        generations.depart(id, party, fields.leave)
-        return 'left'
+    if changed and (not answer or KEYS[n + 1] ~= key) then
+        call('HSET', brief_key, 'brief',
+            cmsgpack.pack(size, ttl, generation, ends, last_arrival, count, waiting, passed))
+        changed = false
     end
-    generations.extend(id, party, lease)
-    if id == head.actor and fields.acted == 'done' then
-        generations.pass(id)
-    elseif id == head.actor and fields.acted then
-        generations.break_all('action ' .. party.process, id)
-    end
-    return state_of(id)
-end
 
--- The party wants to hear no more. Fields: leave, the cause, in case it still waits.
-function verbs.forget(id, _, fields)
-    local party = store.get(id)
-    if party and not party.verdict then
-        generations.depart(id, party, fields.leave or 'stopped')
-        party = store.get(id)
-    end
-    if party and party.verdict then
-        parties.forget(id, party)
-    end
-    return 'done'
-end
-
-function verbs.create(_, _, fields)
-    local refusal = declare(fields)
-    if head.broken or head.spent and not head.actor or refusal and head.waiting.size == 0 then
-        start(fields)
-    elseif refusal then
-        return refusal
-    end
-    head.ends = now + head.ttl
-    return 'done'
-end
-
-function verbs.cancel(_, _, fields)
-    local refusal = declare(fields)
-    if not (refusal or head.broken) then
-        generations.break_all('cancelled ' .. process)
-        head.ends = now + head.ttl
-    end
-    return refusal or 'done'
-end
-
-function verbs.reset(_, _, fields)
-    local refusal = declare(fields)
-    if not refusal then
-        if head.waiting.size > 0 then
-            generations.break_all('reset ' .. process)
+    if not answer then
+        if not barrier then
+            -- luacheck: push ignore 4[23][12] (it has its own key, id and so on)
+            --#include "lua/machine.lua"
+            --#include "sync/lua/arrivals.lua"
+            -- luacheck: pop
+            barrier = machine
         end
-        generations.reopen()
-        head.ends = now + head.ttl
+        answer, brief_key = barrier.answer(key, verb, id, lease, json), nil
+    elseif KEYS[n + 1] ~= key then
+        brief_key = nil
     end
-    return refusal or 'done'
+    answers[n] = answer
 end
 
--- Answers: count PARTIES | a refusal
-function verbs.count(_, _, fields)
-    return head.parties and (declare(fields) or format('count %d', head.waiting.size - head.filled))
-        or 'count 0'
+if barrier then
+    barrier.finish()
 end
-
-return run_batch(machine.answer, machine.finish)
+--#include "lua/close_ledger.lua"
+return answers

@@ -4,54 +4,58 @@
 -- A mutex that one holder has and nobody wants is a string that expires with its lease:
 -- "format id token since pid host". The first request that finds it taken turns it into a pool.
 
---#include "lua/batch.lua"
-
--- Defining the pool's functions takes longer than a free lock does, so it waits until it is needed.
-local function load_pool()
-    --#include "lua/machine.lua"
-    --#include "sync/lua/pool.lua"
-    return machine
-end
+--#include "lua/header.lua"
 
 local pool, value_end, granted
 
-local function answer_alone(key, verb, id, lease)
-    if verb == 'lock' then
+for n = 2, #KEYS do
+    local key, verb, id, lease = KEYS[n], ARGV[4 * n - 1], ARGV[4 * n], ARGV[4 * n + 1]
+    local pooled = pool and pool.is_open(key)
+    local answer
+
+    if not pooled and (verb == 'release' or verb == 'renew') then
+        -- Unlike GET, it does not fail on a hash.
+        local value = call('MGET', key)[1]
+        if value and string.find(value, '1 ' .. id .. ' ', 1, true) == 1 then
+            answer = verb == 'release' and 'released' or 'held'
+            if verb == 'release' then
+                call('DEL', key)
+            elseif lease ~= '0' then
+                call('PEXPIRE', key, lease)
+            end
+        end
+    end
+
+    if not answer or ledger_changed or epoch ~= '0' then
+        --#include "lua/open_ledger.lua"
+    end
+
+    if not pooled and verb == 'lock' then
         -- Tokens have to rise for each name only, so a run of free locks shares one.
         if not granted then
-            open_ledger()
-            local token = format('%d', (take_tokens(1)))
+            local token = format('%d', next_token)
+            next_token, ledger_changed = next_token + 1, true
             value_end = format(' %s %d %s', token, now, process)
             granted = 'granted ' .. token .. ' 1 1'
         end
-        return call('SET', key, '1 ' .. id .. value_end, 'NX', 'PX', lease) and granted
-    elseif verb ~= 'release' and verb ~= 'renew' then
-        return nil
+        answer = call('SET', key, '1 ' .. id .. value_end, 'NX', 'PX', lease) and granted
     end
-    -- Unlike GET, it does not fail on a hash.
-    local value = call('MGET', key)[1]
-    if not value or string.find(value, '1 ' .. id .. ' ', 1, true) ~= 1 then
-        return nil
-    elseif verb == 'release' then
-        call('DEL', key)
-        return 'released'
-    elseif lease ~= '0' then
-        call('PEXPIRE', key, lease)
+
+    if not answer then
+        if not pool then
+            -- luacheck: push ignore 4[23][12] (it has its own key, id and so on)
+            --#include "lua/machine.lua"
+            --#include "sync/lua/pool.lua"
+            -- luacheck: pop
+            pool = machine
+        end
+        answer, granted = pool.answer(key, verb, id, lease, ARGV[4 * n + 2]), nil
     end
-    return 'held'
+    answers[n] = answer
 end
 
-return run_batch(function(key, verb, id, lease, json)
-    if not (pool and pool.is_open(key)) then
-        local answer = answer_alone(key, verb, id, lease)
-        if answer then
-            return answer
-        end
-    end
-    pool, granted = pool or load_pool(), nil
-    return pool.answer(key, verb, id, lease, json)
-end, function()
-    if pool then
-        pool.finish()
-    end
-end)
+if pool then
+    pool.finish()
+end
+--#include "lua/close_ledger.lua"
+return answers

@@ -70,7 +70,7 @@ function machine.on_open()
 end
 
 function machine.on_close()
-    parties.save(head.round, function(record)
+    parties.save(head.round, 0, function(record)
         return record.round and record.round ~= head.round
     end)
 end

@@ -1,6 +1,7 @@
 -- The phases state machine, which latches and barriers share: leased parties wait in a list until
 -- each is given a verdict. A verdict is kept under the party's id until the party has it or its
--- lease ends, whatever becomes of the object, so that none is ever inferred from later state.
+-- lease ends, whatever becomes of the object, so that none is ever inferred from later state. While
+-- the object lasts it is kept longer, so that an arrival which is sent again is not counted again.
 --
 -- head    waiting           the list
 --         records, horizon  how many parties are stored at most, and when the last one expires
@@ -36,18 +37,27 @@ function parties.forget(id, party)
     end
 end
 
+local function put_verdict(id, verdict, expires)
+    store.put(id, { verdict = verdict, loose = true, expires = math.max(expires, now + MEMORY_MS) })
+end
+
+function parties.add_settled(id, verdict, expires)
+    head.records, head.horizon = head.records + 1, math.max(head.horizon, expires)
+    put_verdict(id, verdict, expires)
+end
+
 -- The caller reads its own verdict in the answer.
 function parties.settle(id, party, verdict, caller)
     list.remove(head.waiting, id, party)
-    store.put(id, { verdict = verdict, loose = true, expires = party.expires })
+    put_verdict(id, verdict, party.expires)
     if id ~= caller then
         push.later(id, party, verdict)
     end
 end
 
-function parties.save(exists, is_stale)
+function parties.save(exists, spare_ms, is_stale)
     if exists then
-        store.save(head.ends and math.max(head.ends, head.horizon), is_stale)
+        store.save(head.ends and math.max(head.ends + spare_ms, head.horizon), is_stale)
     elseif head.horizon > now then
         store.save(head.horizon, is_stale)
     else

@@ -1,4 +1,4 @@
--- The holds state machine: a capacity, leased holders with weights, and a queue of waiters.
+-- The holds state machine: a capacity, leased holders with weights, and a queue.
 --
 -- head    declared, override   the capacity that handles state, and set_permits's
 --         holders, queue       lists
@@ -81,7 +81,7 @@ local function pass_over(id, waiter)
     store.put(id, waiter)
 end
 
-local function granted(token, span)
+local function grant_of(token, span)
     return format('granted %d %d %d', token, span, capacity())
 end
 
@@ -93,7 +93,7 @@ end
 -- The hold keeps the waiter's expiry, so a waiter that is dead is not given a new lease.
 local function offer(id, waiter, caller)
     local token, span = take_tokens(head.fair == 0 and waiter.span or 1)
-    local heard = id ~= caller and push.now(id, waiter, granted(token, span))
+    local heard = id ~= caller and push.now(id, waiter, grant_of(token, span))
     if heard or is_waited_for(id, waiter, caller) then
         dequeue(id, waiter)
         waiter.token, waiter.span, waiter.since, waiter.place = token, span, now, nil
@@ -187,7 +187,7 @@ local function refuse_weight(weight)
     return capacity() > 0 and weight > capacity() and format('too_many %d', capacity())
 end
 
--- Asks, or asks again. Fields: semaphore, permits, weight, fair, span, and try, which never queues.
+-- Asks, or asks again. Fields: semaphore, permits, weight, fair, span; try, which never queues.
 -- Answers: granted TOKEN SPAN CAPACITY | queued RECHECK_MS CAPACITY | busy | revoked | a refusal
 function verbs.acquire(id, lease, fields)
     local record = store.get(id)
@@ -215,7 +215,7 @@ function verbs.acquire(id, lease, fields)
         admit(id)
     end
     if record.token then
-        return granted(record.token, record.span)
+        return grant_of(record.token, record.span)
     end
     return format('queued %d %d', head.used > 0 and head.sweep_at - now or lease, capacity())
 end

@@ -1,0 +1,35 @@
+-- The calling convention of every script.
+--
+-- KEYS[1]    the ledger: the one key that is not an object's
+-- KEYS[1+n]  the object of request n
+-- ARGV[1..6] client id, epoch, stamp, receipt floor, "pid host", and 1 to write in any case
+--            (see redis/batch.hpp)
+-- then, for each request: verb, id, lease in ms, and its fields as JSON or ''
+--
+-- Returns the stamp, then one answer for each request: a word and its values with spaces between,
+-- or an array that starts with such an answer.
+--
+-- Numbers go through format('%d'), since joining one to a string keeps only 14 digits.
+--
+-- The server defines a script's functions anew on each call, which takes longer than a free lock
+-- does. So the fragments that the short cuts use are plain statements.
+
+local call, format = redis.call, string.format
+local ledger, client, epoch, stamp, process = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[5]
+local answers = { stamp, false }
+
+local FORMAT = 1
+-- How long the server remembers what it needs to recognise a request that is sent again.
+local MEMORY_MS = 600000
+
+-- Set by open_ledger.lua: the server's clock in ms and in µs, and the lowest unused token.
+local now, now_us, next_token = nil, nil, nil
+-- For close_ledger.lua: whether to write the token, and the notes on this client to write.
+local ledger_changed, notes = ARGV[6] == '1', nil
+
+-- A cluster node that is giving this slot away refuses every command on a key that is absent, also
+-- half-way through a script. So a call that might delete a key and then write it must not begin.
+local slot_moving = string.byte(ledger, -1) == 125 and redis.pcall('TYPE', ledger .. ':absent').err
+if slot_moving and #KEYS > 2 then
+    return { err = 'TRYAGAIN the slot is being moved' }
+end
