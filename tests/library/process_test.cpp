@@ -7,13 +7,14 @@
 #include <csignal>
 #include <fstream>
 #include <list>
+#include <tuple>
 
 namespace latchkey::test {
 namespace {
 
 /// Gives an order that makes the worker wait, and returns once the server has the waiter.
 void enqueue(const Deployment& redis, const Worker& worker, const std::string& order) {
-    redis.once_queued([&] {
+    std::ignore = redis.once_queued([&] {
         worker.tell(order);
         return true;
     });

@@ -45,7 +45,7 @@ public:
 
     /// Calls `start`, which begins a wait, and returns its result once the server has the waiter.
     template <class Start>
-    auto once_queued(Start start) const {
+    [[nodiscard]] auto once_queued(Start start) const {
         constexpr std::size_t least_record_size = 12; // a renewal may add a few bytes too
         const auto before = stored_bytes();
         auto waiter = start();
