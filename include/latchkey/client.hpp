@@ -4,10 +4,13 @@
 #include <latchkey/client_options.hpp>
 #include <latchkey/latch.hpp>
 #include <latchkey/mutex.hpp>
+#include <latchkey/once.hpp>
 #include <latchkey/semaphore.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -56,6 +59,32 @@ public:
                                   BarrierOptions options = {}) const;
     /// Joins without creating.
     [[nodiscard]] Barrier barrier(std::string_view name, BarrierOptions options = {}) const;
+
+    /// `std::call_once` across processes, for migrations: one caller runs `function` under a lease,
+    /// and the others wait for its success. That is recorded together with the release, and later
+    /// calls return at once. True if this caller ran it.
+    ///
+    /// If the function throws, its caller gets the exception; then, or if its process dies, a
+    /// waiter takes its turn. If the lease is lost, the run does not count and its caller gets
+    /// `LeaseLost`. So the function must be safe to run again after it has got part or all of the
+    /// way.
+    // NOLINTBEGIN(modernize-use-nodiscard)
+    bool call_once(std::string_view name, const OnceFunction& function,
+                   const OnceOptions& options = {}, const std::stop_token& stop = {}) const;
+    bool call_once(std::string_view name, const OnceFunction& function,
+                   const std::same_as<std::stop_token> auto& stop) const {
+        return call_once(name, function, {}, stop);
+    }
+
+    /// Lets the next caller run it again. False if no success was recorded.
+    bool forget_once(std::string_view name) const;
+    // NOLINTEND(modernize-use-nodiscard)
+
+    /// `timeout` limits the wait for other callers, and not the function.
+    [[nodiscard]] OnceResult call_once_for(std::string_view name, Duration timeout,
+                                           const OnceFunction& function,
+                                           const OnceOptions& options = {},
+                                           const std::stop_token& stop = {}) const;
 
 private:
     friend class engine::Core;

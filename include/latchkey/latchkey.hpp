@@ -6,11 +6,16 @@
 #include <latchkey/cron.hpp>
 #include <latchkey/duration.hpp>
 #include <latchkey/errors.hpp>
+#include <latchkey/guarded.hpp>
+#include <latchkey/job_history.hpp>
 #include <latchkey/latch.hpp>
 #include <latchkey/lease.hpp>
 #include <latchkey/limits.hpp>
 #include <latchkey/mutex.hpp>
+#include <latchkey/once.hpp>
 #include <latchkey/retry.hpp>
+#include <latchkey/schedule.hpp>
+#include <latchkey/scheduler.hpp>
 #include <latchkey/semaphore.hpp>
 #include <latchkey/text.hpp>
 #include <latchkey/timestamp.hpp>

@@ -24,6 +24,7 @@ public:
     /// Zero for ever from the first time that it is zero.
     [[nodiscard]] redis::Span remaining() noexcept;
     [[nodiscard]] bool inherited() const noexcept;
+    [[nodiscard]] const Engine& engine() const noexcept { return engine_; }
     [[nodiscard]] std::stop_token stop_token();
 
     void release() noexcept;

@@ -1,4 +1,18 @@
+find_library(FAKETIME_LIBRARY NAMES libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
+
+add_executable(job_replica replica_main.cpp)
+target_link_libraries(job_replica PRIVATE latchkey::latchkey)
+
 latchkey_add_tests(job_tests
   cron_model_test.cpp
   cron_test.cpp
-  retry_test.cpp)
+  failure_test.cpp
+  guarded_test.cpp
+  once_test.cpp
+  plan_test.cpp
+  replicas_test.cpp
+  retry_test.cpp
+  scheduler_test.cpp)
+set_source_files_properties(replicas_test.cpp PROPERTIES COMPILE_DEFINITIONS
+  "FAKETIME_LIBRARY=\"${FAKETIME_LIBRARY}\";REPLICA_PROGRAM=\"$<TARGET_FILE:job_replica>\"")
+add_dependencies(job_tests job_replica)

@@ -55,8 +55,7 @@ TEST(Cron, FindsATickThatIsLessThanASecondAway) {
               Times{"2027-01-01T00:00:01+00:00"});
 }
 
-// H28
-TEST(Cron, RunsAFixedTimeOnceOnTheDaysWhenClocksChange) {
+TEST(Cron, H28RunsAFixedTimeOnceOnTheDaysWhenClocksChange) {
     const Cron cron{"0 30 2 * * *", "Europe/Zurich"};
     EXPECT_EQ(ticks(cron, "2022-03-26T12:00:00Z", 2),
               (Times{"2022-03-27T03:00:00+02:00", "2022-03-28T02:30:00+02:00"}));
@@ -65,8 +64,7 @@ TEST(Cron, RunsAFixedTimeOnceOnTheDaysWhenClocksChange) {
     EXPECT_EQ(ticks(cron, "2022-10-30T02:10:00+01:00", 1), Times{"2022-10-31T02:30:00+01:00"});
 }
 
-// H29
-TEST(Cron, KeepsItsPaceThroughARepeatedHour) {
+TEST(Cron, H29KeepsItsPaceThroughARepeatedHour) {
     const Cron cron{"*/15 * * * * *", "Europe/Zurich"};
     Timestamp time = parse_rfc3339("2022-10-30T01:00:00+02:00");
     while (time < parse_rfc3339("2022-10-30T04:00:00+01:00")) {
@@ -76,15 +74,13 @@ TEST(Cron, KeepsItsPaceThroughARepeatedHour) {
     }
 }
 
-// H29
-TEST(Cron, RefusesADateThatNeverComes) {
+TEST(Cron, H29RefusesADateThatNeverComes) {
     for (const auto* expression : {"0 0 0 30 2 *", "0 0 31 4,6 *", "0 0 0 1 * MON#2"}) {
         EXPECT_NE(refusal(expression).find("would never run"), std::string::npos) << expression;
     }
 }
 
-// H30
-TEST(Cron, NeedsBothDayFieldsWithSixFieldsAndEitherWithFive) {
+TEST(Cron, H30NeedsBothDayFieldsWithSixFieldsAndEitherWithFive) {
     EXPECT_EQ(count_in_2026("0 0 0 13 * FRI"), 3);
     EXPECT_EQ(count_in_2026("0 0 13 * FRI"), 61);
 }

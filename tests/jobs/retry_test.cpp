@@ -95,7 +95,6 @@ TEST(Retry, StopsInTheMiddleOfAnEndlessPause) {
     EXPECT_EQ(calls, 0);
 }
 
-// H24
 TEST(Retry, BacksOffUpToItsCapAndSaturates) {
     const RetryPolicy capped{.delay = 1s, .backoff = 2, .max_delay = 1min};
     EXPECT_EQ(capped.delay_after(4), 8s);
