@@ -4,6 +4,8 @@ set(commands
   semaphore
   latch
   barrier
+  once
+  cron
 )
 
 list(TRANSFORM commands REPLACE ".+" "commands/\\0.cpp" OUTPUT_VARIABLE command_sources)
@@ -25,9 +27,13 @@ add_library(latchkey_process STATIC
 target_include_directories(latchkey_process PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(latchkey_process PUBLIC latchkey::latchkey)
 
+find_package(nlohmann_json REQUIRED)
 add_executable(latchkey_cli
   arguments.cpp
   connect.cpp
+  cron/crontab.cpp
+  cron/daemon.cpp
+  cron/report.cpp
   help.cpp
   holding.cpp
   main.cpp
@@ -38,4 +44,4 @@ target_include_directories(latchkey_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gene
 set_target_properties(latchkey_cli PROPERTIES OUTPUT_NAME latchkey)
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_DEFINITIONS LATCHKEY_VERSION="${PROJECT_VERSION}")
-target_link_libraries(latchkey_cli PRIVATE latchkey_process fmt::fmt)
+target_link_libraries(latchkey_cli PRIVATE latchkey_process fmt::fmt nlohmann_json::nlohmann_json)

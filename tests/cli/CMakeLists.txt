@@ -1,8 +1,11 @@
 latchkey_add_tests(cli_tests
   barrier_test.cpp
+  cron_run_test.cpp
+  crontab_test.cpp
   latch_test.cpp
   lease_loss_test.cpp
   lock_test.cpp
+  once_test.cpp
   semaphore_test.cpp
   shell.cpp
   supervise_test.cpp
