@@ -3,6 +3,7 @@ add_executable(latchkey_bench
   measure.cpp
   options.cpp
   report.cpp
+  scheduler.cpp
   worker.cpp
   drivers/baseline.cpp
   drivers/latchkey.cpp

@@ -36,7 +36,12 @@ void run(const Options& options, const Endpoint& server) {
     for (const Workload& workload : options.workloads) {
         print_table(workload, compare(workload, options, server));
     }
-    print_legend();
+    if (!options.workloads.empty()) {
+        print_legend();
+    }
+    for (const SchedulerWorkload& workload : options.scheduler_workloads) {
+        report(workload, server, options.length * options.repeats);
+    }
 }
 
 } // namespace

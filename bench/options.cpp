@@ -70,11 +70,16 @@ Options parse_options(std::span<char*> arguments) {
             options.drivers.push_back(find_named(drivers, "driver", value()));
         } else if (flag == "--help" || flag == "-h") {
             options.help = true;
+        } else if (std::ranges::count(scheduler_workloads, argument, &SchedulerWorkload::name) >
+                   0) {
+            options.scheduler_workloads.push_back(
+                find_named(scheduler_workloads, "workload", argument));
         } else {
             options.workloads.push_back(find_named(workloads, "option or workload", argument));
         }
     }
-    if (options.workloads.empty()) {
+    if (options.workloads.empty() && options.scheduler_workloads.empty()) {
+        options.scheduler_workloads.assign(scheduler_workloads.begin(), scheduler_workloads.end());
         options.workloads.assign(workloads.begin(), workloads.end());
     }
     if (options.drivers.empty()) {
@@ -95,6 +100,7 @@ Runs each workload on a private redis-server, with the drivers taking turns.
 )",
                defaults.length.count(), defaults.repeats);
     print_names("workloads", workloads);
+    print_names("workloads of the scheduler, which run once for S times N", scheduler_workloads);
     print_names("drivers", drivers);
 }
 

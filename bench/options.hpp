@@ -2,6 +2,7 @@
 
 #include "drivers/driver.hpp"
 #include "measure.hpp"
+#include "scheduler.hpp"
 #include "workload.hpp"
 
 #include <span>
@@ -11,6 +12,7 @@ namespace bench {
 
 struct Options {
     std::vector<Workload> workloads;
+    std::vector<SchedulerWorkload> scheduler_workloads;
     std::vector<Driver> drivers;
     Seconds length{1};
     int repeats = 5;

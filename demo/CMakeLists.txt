@@ -3,6 +3,7 @@ add_executable(latchkey_demo
   stage.cpp
   timeline.cpp
   scenes/barrier.cpp
+  scenes/jobs.cpp
   scenes/latch.cpp
   scenes/lock.cpp
   scenes/semaphore.cpp)

@@ -11,6 +11,7 @@ void play_barrier(const Venue& venue);
 void play_lock(const Venue& venue);
 void play_semaphore(const Venue& venue);
 void play_latch(const Venue& venue);
+void play_jobs(const Venue& venue);
 
 struct Scene {
     std::string_view title;
@@ -22,6 +23,7 @@ inline constexpr std::array scenes{
     Scene{"Lock: its holder is killed, and the successor gets a higher token", play_lock},
     Scene{"Semaphore: four workers share two permits", play_semaphore},
     Scene{"Latch: two waiters are released when three tasks are done", play_latch},
+    Scene{"Scheduler: a nightly job on three replicas fails, retries and recovers", play_jobs},
 };
 
 } // namespace demo
