@@ -12,9 +12,27 @@ function(latchkey_add_tests name)
       ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=1073741824) # see support/forked.cpp
 endfunction()
 
+# latchkey_run_on_topologies(<executable> <shards> <gtest filter>)
+# Runs tests that use `Deployment` again on each topology, as <executable>.<topology>.<shard>.
+function(latchkey_run_on_topologies name shards filter)
+  foreach(topology replicated sentinel cluster tls)
+    foreach(shard RANGE 1 ${shards})
+      math(EXPR index "${shard} - 1")
+      set(test ${name}.${topology}.${shard})
+      add_test(NAME ${test} COMMAND ${name} --gtest_brief=1 --gtest_filter=${filter})
+      # Sentinels and cluster nodes stop for each fsync, which on a busy disk takes seconds.
+      set(environment LATCHKEY_TEST_TOPOLOGY=${topology} TMPDIR=/dev/shm
+        GTEST_TOTAL_SHARDS=${shards} GTEST_SHARD_INDEX=${index})
+      set_tests_properties(${test} PROPERTIES
+        TIMEOUT 300 COST 100 LABELS on_${topology} ENVIRONMENT "${environment}")
+    endforeach()
+  endforeach()
+endfunction()
+
 add_subdirectory(support)
 add_subdirectory(library)
 add_subdirectory(jobs)
+add_subdirectory(topology)
 if(LATCHKEY_BUILD_CLI)
   add_subdirectory(cli)
 endif()

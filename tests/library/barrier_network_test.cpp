@@ -32,7 +32,7 @@ TEST_F(RemoteParty, KeepsItsPlaceForSeveralLeases) {
 TEST_F(RemoteParty, KeepsWaitingAfterAReconnectAndAStrayMessage) {
     auto party = enqueue(redis, remote());
     proxy.cut();
-    ASSERT_TRUE(eventually([&] { return proxy.open_connections(Link::wakeups) == 1; }));
+    ASSERT_TRUE(eventually([&] { return proxy.open_connections(Link::wakeups) > 0; }));
     EXPECT_FALSE(party.ends_within(a_while));
     redis.send_stray_messages();
     EXPECT_FALSE(party.ends_within(a_while));
@@ -45,7 +45,7 @@ TEST_F(RemoteParty, PassesWithoutSpinningWhileItsWakeUpsAreRefused) {
     const auto requests = proxy.requests();
     proxy.refuse(Link::wakeups);
     EXPECT_FALSE(party.ends_within(a_recheck));
-    EXPECT_LT(proxy.requests() - requests, 60);
+    EXPECT_LT(proxy.requests() - requests, 60 * redis.primaries());
     barrier.arrive_and_wait();
     EXPECT_TRUE(party.ends_within(promptly));
     EXPECT_EQ(party.get(), (Arrival{0, 1}));

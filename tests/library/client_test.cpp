@@ -107,7 +107,7 @@ TEST(Client, BacksOffWhileTheServerIsAwayAndReturnsSoonAfterIt) {
     proxy.refuse();
     auto waiter = start_acquire(client.semaphore("pool", 1), 1);
     EXPECT_FALSE(waiter.ends_within(3s));
-    EXPECT_LT(proxy.accepted_connections(), 100);
+    EXPECT_LT(proxy.accepted_connections(), 100 * redis.primaries());
     proxy.heal();
     EXPECT_TRUE(waiter.ends_within(promptly));
 }
@@ -127,8 +127,11 @@ TEST(Client, DropsIdleConnectionsThatHaveDiedSilently) {
             return proxy.open_connections(link) == 0 || proxy.accepted_connections() > before;
         }));
         proxy.heal();
-        EXPECT_NO_THROW(client.ping());
-        EXPECT_TRUE(eventually([&] { return proxy.open_connections(link) == 1; }));
+        EXPECT_TRUE(client.mutex("orders").acquire().release());
+        EXPECT_TRUE(eventually([&] {
+            const auto open = proxy.open_connections(link);
+            return open > 0 && open <= redis.primaries();
+        }));
     }
 }
 

@@ -109,7 +109,7 @@ TEST_P(Hold, ReachesAWaiterWhoseWakeUpsAreRefusedWithoutSpinning) {
     const auto requests = proxy.requests();
     proxy.refuse(Link::wakeups);
     EXPECT_FALSE(waiter.ends_within(a_recheck));
-    EXPECT_LT(proxy.requests() - requests, 60);
+    EXPECT_LT(proxy.requests() - requests, 60 * redis.primaries());
     lease.release();
     EXPECT_TRUE(waiter.ends_within(promptly));
     EXPECT_TRUE(waiter.get().valid());
@@ -132,7 +132,7 @@ TEST_P(Hold, IsNeitherGrantedNorLostByAReconnectOrAStrayMessage) {
     auto waiter = enqueue(redis, lock_of(redis.client(proxy)));
     proxy.cut();
     ASSERT_TRUE(eventually([&] {
-        return proxy.open_connections(Link::wakeups) == 2 && redis.subscribed_channels() == 2;
+        return proxy.open_connections(Link::wakeups) == 2 && redis.listening_clients() == 2;
     }));
     redis.send_stray_messages();
     EXPECT_FALSE(waiter.ends_within(a_while));

@@ -207,7 +207,7 @@ TEST_P(Hold, NeedsNoMoreConnectionsChannelsOrThreadsForThousandsOfNames) {
     auto& proxy = redis.add_proxy();
     const auto holder = warm_client(redis, proxy);
     const auto waiter = warm_client(redis, proxy);
-    ASSERT_TRUE(eventually([&] { return redis.subscribed_channels() == 2; }));
+    ASSERT_TRUE(eventually([&] { return redis.listening_clients() == 2; }));
     const auto connections = proxy.accepted_connections();
     const auto threads_before = threads_in_this_process();
 
@@ -219,8 +219,10 @@ TEST_P(Hold, NeedsNoMoreConnectionsChannelsOrThreadsForThousandsOfNames) {
             EXPECT_FALSE(lock_of(waiter, lasting, name).try_acquire_for(5ms));
         }
     });
-    EXPECT_EQ(proxy.accepted_connections(), connections);
-    EXPECT_EQ(redis.subscribed_channels(), 2);
+    // In a cluster they may yet meet more shards, and have a channel for each hash tag in use.
+    const auto more_shards = redis.primaries() - 1;
+    EXPECT_LE(proxy.accepted_connections(), connections + 10 * more_shards);
+    EXPECT_LE(redis.subscribed_channels(), more_shards == 0 ? 2 : 2 * 1024);
     EXPECT_TRUE(eventually([&] { return threads_in_this_process() <= threads_before; }));
 }
 

@@ -208,7 +208,7 @@ TEST_F(LatchWaiter, IsReleasedWithoutSpinningWhileItsWakeUpsAreRefused) {
     const auto requests = proxy.requests();
     proxy.refuse(Link::wakeups);
     EXPECT_FALSE(waiter.ends_within(a_recheck));
-    EXPECT_LT(proxy.requests() - requests, 60);
+    EXPECT_LT(proxy.requests() - requests, 60 * redis.primaries());
     latch.count_down();
     EXPECT_TRUE(waiter.ends_within(promptly));
     EXPECT_NO_THROW(waiter.get());
@@ -216,7 +216,7 @@ TEST_F(LatchWaiter, IsReleasedWithoutSpinningWhileItsWakeUpsAreRefused) {
 
 TEST_F(LatchWaiter, KeepsWaitingAfterAReconnectAndAStrayMessage) {
     proxy.cut();
-    ASSERT_TRUE(eventually([&] { return proxy.open_connections(Link::wakeups) == 1; }));
+    ASSERT_TRUE(eventually([&] { return proxy.open_connections(Link::wakeups) > 0; }));
     EXPECT_FALSE(waiter.ends_within(a_while));
     redis.send_stray_messages();
     EXPECT_FALSE(waiter.ends_within(a_while));

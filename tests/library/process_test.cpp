@@ -68,7 +68,7 @@ TEST_P(Hold, IsNotReturnedToAWaiterThatWasFrozenWhileItsGrantRanOut) {
     auto lease = lock.acquire();
     Worker frozen{redis.url(), short_lease};
     enqueue(redis, frozen, "acquire " + GetParam());
-    ASSERT_TRUE(eventually([&] { return redis.subscribed_channels() == 2; }));
+    ASSERT_TRUE(eventually([&] { return redis.listening_clients() == 2; }));
     frozen.signal(SIGSTOP);
     lease.release();
     lease = lock.acquire();
@@ -83,9 +83,9 @@ TEST_P(Hold, PassesOverAWaiterThatWasKilled) {
     Worker killed{redis.url(), long_lease};
     enqueue(redis, killed, "acquire " + GetParam());
     auto living = enqueue(redis, new_contender());
-    ASSERT_TRUE(eventually([&] { return redis.subscribed_channels() == 3; }));
+    ASSERT_TRUE(eventually([&] { return redis.listening_clients() == 3; }));
     killed.signal(SIGKILL);
-    ASSERT_TRUE(eventually([&] { return redis.subscribed_channels() == 2; }));
+    ASSERT_TRUE(eventually([&] { return redis.listening_clients() == 2; }));
     lease.release();
     EXPECT_TRUE(living.get().valid());
 }

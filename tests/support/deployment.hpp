@@ -8,7 +8,7 @@
 #include <latchkey/testing/server.hpp>
 
 #include <cstddef>
-#include <list>
+#include <memory>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -17,9 +17,15 @@ namespace latchkey::test {
 
 /// The Redis that one test runs against. Tests reach it only through this class, so that they do
 /// not depend on how many servers there are or how clients find them.
+///
+/// `LATCHKEY_TEST_TOPOLOGY` picks `single`, the default, or `replicated`, `sentinel`, `cluster` or
+/// `tls`. Those take long to start, so the tests of a process use one in turn, and find it empty.
 class Deployment {
 public:
     Deployment();
+    Deployment(const Deployment&) = delete;
+    Deployment& operator=(const Deployment&) = delete;
+    ~Deployment();
 
     [[nodiscard]] std::string url() const;
 
@@ -31,13 +37,17 @@ public:
     [[nodiscard]] std::string url(const Proxy& proxy) const;
     [[nodiscard]] Client client(const Proxy& proxy, const ClientOptions& options = {}) const;
 
+    [[nodiscard]] std::size_t primaries() const;
+
     /// Runs a command on every primary.
     void command(const std::vector<std::string>& words) const;
 
-    /// How many keys there are, not counting the permanent ledger.
-    [[nodiscard]] std::size_t stored_objects() const { return object_keys().size(); }
+    /// How many keys there are, not counting the permanent ledgers.
+    [[nodiscard]] std::size_t stored_objects() const;
     void delete_objects() const;
 
+    /// How many clients listen for wake-ups. In a cluster each may do so on many channels.
+    [[nodiscard]] std::size_t listening_clients() const;
     [[nodiscard]] std::size_t subscribed_channels() const;
 
     /// Once a client listens for wake-ups, sends all clients messages that the library never wrote.
@@ -56,19 +66,17 @@ public:
     }
 
     /// Kills every server, and starts them again with no data.
-    void stop() { server_.stop(); }
-    void start() { server_.start(); }
+    void stop();
+    void start();
 
     /// Only for the `SingleServer` suite.
-    [[nodiscard]] testing::Server& single_server() { return server_; }
+    [[nodiscard]] testing::Server& single_server();
 
 private:
-    [[nodiscard]] std::vector<std::string> object_keys() const;
-    [[nodiscard]] std::vector<Reply> channels() const;
     [[nodiscard]] std::size_t stored_bytes() const;
 
-    testing::Server server_;
-    std::list<Proxy> proxies_;
+    struct State;
+    std::unique_ptr<State> state_;
 };
 
 } // namespace latchkey::test

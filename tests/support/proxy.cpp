@@ -3,9 +3,7 @@
 #include "support/eventually.hpp"
 #include "support/stream.hpp"
 
-#include <fcntl.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 
 #include <algorithm>
 #include <atomic>
@@ -40,6 +38,11 @@ bool calls_a_script(const std::string& request) {
     return request.find("\r\nEVAL") != std::string::npos;
 }
 
+struct Entrance {
+    std::uint16_t server_port;
+    Listener listener{};
+};
+
 struct Connection {
     Stream client;
     Stream server;
@@ -69,8 +72,7 @@ struct Connection {
 } // namespace
 
 struct Proxy::State {
-    std::uint16_t server_port = 0;
-    testing::ReservedPort listener;
+    std::vector<Entrance> entrances;
     Descriptor wake{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "open an eventfd")};
     std::atomic<std::size_t> accepted = 0;
     std::atomic<std::size_t> requests = 0;
@@ -101,7 +103,10 @@ struct Proxy::State {
     }
 
     void await_work() {
-        std::vector<pollfd> sockets{{wake.get(), POLLIN, 0}, {listener.socket.get(), POLLIN, 0}};
+        std::vector<pollfd> sockets{{wake.get(), POLLIN, 0}};
+        for (const auto& entrance : entrances) {
+            sockets.push_back(entrance.listener.interest());
+        }
         auto due = Clock::now() + std::chrono::hours{1};
         std::unique_lock lock{mutex};
         for (const auto& connection : connections) {
@@ -118,10 +123,11 @@ struct Proxy::State {
     }
 
     void accept() {
-        Descriptor socket{::accept4(listener.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)};
-        if (socket) {
-            ++accepted;
-            connections.push_back({Stream{std::move(socket)}, Stream::connect(server_port)});
+        for (const auto& [server_port, listener] : entrances) {
+            if (auto client = listener.accept(); client.is_open()) {
+                ++accepted;
+                connections.push_back({std::move(client), Stream::connect(server_port)});
+            }
         }
     }
 
@@ -179,18 +185,18 @@ struct Proxy::State {
     }
 };
 
-Proxy::Proxy(std::uint16_t server_port) : state_{std::make_unique<State>()} {
-    state_->server_port = server_port;
-    checked(::fcntl(state_->listener.socket.get(), F_SETFL, O_NONBLOCK), "set up the proxy");
-    checked(::listen(state_->listener.socket.get(), SOMAXCONN), "listen");
+Proxy::Proxy(const std::vector<std::uint16_t>& server_ports) : state_{std::make_unique<State>()} {
+    for (const auto server_port : server_ports) {
+        state_->entrances.push_back({server_port});
+    }
     state_->thread =
         std::jthread{[state = state_.get()](const std::stop_token& stop) { state->run(stop); }};
 }
 
 Proxy::~Proxy() = default;
 
-std::uint16_t Proxy::port() const noexcept {
-    return state_->listener.number;
+std::uint16_t Proxy::port(std::size_t server) const {
+    return state_->entrances.at(server).listener.port();
 }
 
 std::string Proxy::url() const {

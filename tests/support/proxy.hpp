@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace latchkey::test {
 
@@ -15,12 +16,15 @@ enum class Link : std::uint8_t { all, commands, wakeups };
 /// returns, replaces the one before, and lasts until `heal()`, also for new connections.
 class Proxy {
 public:
-    explicit Proxy(std::uint16_t server_port);
+    explicit Proxy(std::uint16_t server_port) : Proxy{std::vector{server_port}} {}
+
+    /// One proxy for several servers, with a port for each.
+    explicit Proxy(const std::vector<std::uint16_t>& server_ports);
     Proxy(const Proxy&) = delete;
     Proxy& operator=(const Proxy&) = delete;
     ~Proxy();
 
-    [[nodiscard]] std::uint16_t port() const noexcept;
+    [[nodiscard]] std::uint16_t port(std::size_t server = 0) const;
     [[nodiscard]] std::string url() const;
 
     /// Closes the open connections, once. New ones work.

@@ -1,5 +1,6 @@
 #include "support/stream.hpp"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/socket.h>
@@ -79,6 +80,16 @@ pollfd Stream::interest() const {
 
 Stream::Clock::time_point Stream::next_due() const {
     return congested_ || unsent_.empty() ? Clock::time_point::max() : unsent_.front().due;
+}
+
+Listener::Listener() {
+    testing::checked(::fcntl(port_.socket.get(), F_SETFL, O_NONBLOCK), "set up a listener");
+    testing::checked(::listen(port_.socket.get(), SOMAXCONN), "listen");
+}
+
+Stream Listener::accept() const {
+    Descriptor socket{::accept4(port_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)};
+    return socket ? Stream{std::move(socket)} : Stream{};
 }
 
 } // namespace latchkey::test

@@ -47,4 +47,19 @@ private:
     bool congested_ = false;
 };
 
+/// A free loopback port that takes connections.
+class Listener {
+public:
+    Listener();
+
+    [[nodiscard]] std::uint16_t port() const noexcept { return port_.number; }
+    [[nodiscard]] pollfd interest() const { return {port_.socket.get(), POLLIN, 0}; }
+
+    /// A closed stream if nobody is calling.
+    [[nodiscard]] Stream accept() const;
+
+private:
+    testing::ReservedPort port_;
+};
+
 } // namespace latchkey::test

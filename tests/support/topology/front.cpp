@@ -4,17 +4,27 @@
 
 namespace latchkey::test {
 
-Front::Front(const Topology& topology) : topology_{&topology} {
+Front::Front(const Topology& topology, Proxies proxies) : topology_{&topology} {
     const auto ports = topology.client_ports();
-    for (const auto port : ports) {
-        const auto& proxy =
-            proxies_.emplace_back(ports.size() > 1 ? translators_.emplace_back(port).port() : port);
+    auto targets = ports;
+    if (ports.size() > 1) {
+        for (auto& target : targets) {
+            target = translators_.emplace_back(target).port();
+        }
+    }
+    if (proxies == Proxies::one_for_all) {
+        proxies_.emplace_back(targets);
+    }
+    for (std::size_t index = 0; index < ports.size(); ++index) {
+        const auto proxied = proxies == Proxies::one_for_all
+                                 ? proxies_.front().port(index)
+                                 : proxies_.emplace_back(targets[index]).port();
         // As in a URL or MOVED, CLUSTER SLOTS, and a Sentinel's two answers. The kernel's free
         // ports all have five digits, so no length changes.
         for (const char* lead :
              {"127.0.0.1:", "127.0.0.1\r\n:", "127.0.0.1\r\n$5\r\n", "\nport\r\n$5\r\n"}) {
-            addresses_.emplace_back(lead + std::to_string(port),
-                                    lead + std::to_string(proxy.port()));
+            addresses_.emplace_back(lead + std::to_string(ports[index]),
+                                    lead + std::to_string(proxied));
         }
     }
     for (auto& translator : translators_) {

@@ -12,14 +12,16 @@ namespace latchkey::test {
 /// hides the replies: there only the first address is covered.
 class Front {
 public:
-    explicit Front(const Topology& topology);
+    enum class Proxies : std::uint8_t { one_each, one_for_all };
+
+    explicit Front(const Topology& topology, Proxies proxies = Proxies::one_each);
 
     [[nodiscard]] std::string url(std::string query = "min_uptime=0") const;
 
     /// To strike every connection of the clients behind this front, strike each of these.
     [[nodiscard]] std::deque<Proxy>& proxies() { return proxies_; }
 
-    /// The one before a data server of Sentinels or a cluster.
+    /// With `one_each`, the one before a data server of Sentinels or a cluster.
     [[nodiscard]] Proxy& before(const Node& node);
 
 private:

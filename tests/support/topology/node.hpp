@@ -27,6 +27,7 @@ public:
     [[nodiscard]] std::uint16_t port() const { return server_->port(); }
     [[nodiscard]] std::uint16_t client_port() const;
     [[nodiscard]] std::uint16_t announced_port() const { return gate_.port(); }
+    [[nodiscard]] testing::Server& server() { return *server_; }
     [[nodiscard]] Relay& gate() { return gate_; }
 
     /// Passes by every fault but `kill` and `pause`. Throws `std::runtime_error`.

@@ -1,8 +1,6 @@
 #include "support/topology/relay.hpp"
 
-#include <fcntl.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 
 #include <algorithm>
 
@@ -36,10 +34,9 @@ std::string replaced(std::string text, const Relay::Replacements& replacements) 
     return text;
 }
 
-Relay::Relay(std::uint16_t target)
-    : wake_{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "open an eventfd")}, target_{target} {
-    checked(::fcntl(listener_.socket.get(), F_SETFL, O_NONBLOCK), "set up a relay");
-    checked(::listen(listener_.socket.get(), SOMAXCONN), "listen");
+Relay::Relay(std::uint16_t target, const Certificates* tls)
+    : wake_{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "open an eventfd")}, tls_{tls},
+      target_{target} {
     thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
 }
 
@@ -73,10 +70,11 @@ void Relay::run(const std::stop_token& stop) {
         ::eventfd_read(wake_.get(), &ignored);
 
         const std::scoped_lock lock{mutex_};
-        testing::Descriptor caller{
-            ::accept4(listener_.socket.get(), nullptr, nullptr, SOCK_CLOEXEC)};
-        if (caller) {
-            connections_.push_back({Stream{std::move(caller)}, Stream::connect(target_)});
+        if (auto caller = listener_.accept(); caller.is_open()) {
+            connections_.push_back({std::move(caller), Stream::connect(target_)});
+            if (tls_) {
+                connections_.back().tls.emplace(*tls_);
+            }
         }
         for (auto& connection : connections_) {
             serve(connection);
@@ -88,7 +86,7 @@ void Relay::run(const std::stop_token& stop) {
 }
 
 std::vector<pollfd> Relay::interests() {
-    std::vector<pollfd> sockets{{wake_.get(), POLLIN, 0}, {listener_.socket.get(), POLLIN, 0}};
+    std::vector<pollfd> sockets{{wake_.get(), POLLIN, 0}, listener_.interest()};
     const std::scoped_lock lock{mutex_};
     for (const auto& connection : connections_) {
         if (!is_stalled(connection)) {
@@ -109,13 +107,17 @@ void Relay::serve(Connection& connection) const {
     if (is_stalled(connection)) {
         return;
     }
-    const auto request = connection.caller.receive();
+    auto request = connection.caller.receive();
+    if (connection.tls) {
+        request = connection.tls->decrypt(request);
+    }
     connection.opening.append(request, 0, opening_size - connection.opening.size());
     connection.held_request += request;
     if (!is_stalled(connection)) {
         pass(std::exchange(connection.held_request, {}), connection.caller, connection.target);
         auto reply = replaced(connection.target.receive(), replacements_);
-        pass(std::move(reply), connection.target, connection.caller);
+        pass(connection.tls ? connection.tls->encrypt(reply) : std::move(reply), connection.target,
+             connection.caller);
     }
 }
 

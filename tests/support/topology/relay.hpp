@@ -1,11 +1,13 @@
 #pragma once
 
 #include "support/stream.hpp"
+#include "support/topology/tls_end.hpp"
 #include "testing/posix.hpp"
 
 #include <cstdint>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <utility>
@@ -19,9 +21,10 @@ class Relay {
 public:
     using Replacements = std::vector<std::pair<std::string, std::string>>;
 
-    explicit Relay(std::uint16_t target = 0);
+    /// With `tls`, callers speak TLS to the relay, and the target gets plain text.
+    explicit Relay(std::uint16_t target = 0, const Certificates* tls = nullptr);
 
-    [[nodiscard]] std::uint16_t port() const noexcept { return listener_.number; }
+    [[nodiscard]] std::uint16_t port() const noexcept { return listener_.port(); }
 
     /// For new connections. Open ones stay where they are.
     void point_at(std::uint16_t target);
@@ -38,6 +41,7 @@ private:
     struct Connection {
         Stream caller;
         Stream target;
+        std::optional<TlsEnd> tls{};
         std::string opening{};
         std::string held_request{};
     };
@@ -48,8 +52,9 @@ private:
     void serve(Connection& connection) const;
     void wake() const;
 
-    testing::ReservedPort listener_;
+    Listener listener_;
     testing::Descriptor wake_;
+    const Certificates* tls_;
     std::mutex mutex_;
     std::uint16_t target_;
     std::vector<std::string> stalled_marks_;

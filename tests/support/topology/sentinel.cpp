@@ -30,6 +30,8 @@ void hurry(const Node& sentinel) {
 bool is_well(const Reply& server) {
     const auto flags = value_of(server, "flags");
     return flags == "master" || flags == "sentinel" ||
+           flags == "sentinel,master_down" || // Valkey keeps another's last word for good
+
            (flags == "slave" && value_of(server, "master-link-status") == "ok");
 }
 

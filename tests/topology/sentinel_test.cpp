@@ -1,0 +1,96 @@
+#include "topology/fixture.hpp"
+
+#include <fmt/core.h>
+
+namespace latchkey::test {
+namespace {
+
+class Sentinel : public ::testing::Test {
+protected:
+    Sentinels redis{{.replicas = 1, .failure_timeout = never_fails}};
+};
+
+TEST_F(Sentinel, LeadsToThePrimaryAndItsDatabase) {
+    const auto lease = Client{redis.url()}.mutex("orders").acquire();
+    EXPECT_TRUE(stores(redis.primary(), "orders"));
+    const Client second{replaced(redis.url(), {{"/locks", "/locks/2"}})};
+    const auto other = second.mutex("orders").try_acquire();
+    EXPECT_TRUE(other);
+    EXPECT_NE(redis.primary().info("db2"), "");
+}
+
+TEST_F(Sentinel, GetsItsOwnCredentialsAndNeverThoseOfTheServers) {
+    const auto& primary = redis.primary();
+    primary.command({"ACL", "SETUSER", "app", "on", ">for-data", "~*", "&*", "+@all"});
+    for (const auto& sentinel : redis.sentinels()) {
+        sentinel.command({"ACL", "SETUSER", "finder", "on", ">for-sentinels", "+@all"});
+        sentinel.command({"ACL", "SETUSER", "default", "-sentinel|master"});
+    }
+    const auto url = replaced(redis.url(), {{"://", "://app:for-data@"}});
+    EXPECT_TRUE(mentions(refusal_of(Client{url}), "sentinel_password"));
+    expect_working(Client{url, {.sentinel_user = "finder", .sentinel_password = "for-sentinels"}});
+    for (const auto& sentinel : redis.sentinels()) {
+        EXPECT_EQ(sentinel.info("errorstat_WRONGPASS"), "");
+    }
+    EXPECT_EQ(primary.info("errorstat_WRONGPASS"), "");
+
+    const auto wrong = refusal_of(Client{url + "&sentinel_user=finder&sentinel_password=hunter2"});
+    EXPECT_TRUE(mentions(wrong, "sentinel_password"));
+    EXPECT_FALSE(mentions(wrong, "hunter2"));
+    EXPECT_FALSE(mentions(wrong, "for-data"));
+}
+
+TEST_F(Sentinel, ThatIsDeadOrSilentIsPassedOver) {
+    redis.sentinels()[0].kill();
+    redis.sentinels()[1].pause();
+    expect_working(Client{redis.url()});
+}
+
+TEST_F(Sentinel, IsNotNeededByAClientThatHasFoundThePrimary) {
+    const auto lease = Client{redis.url()}.mutex("orders", brief).acquire();
+    for (auto& sentinel : redis.sentinels()) {
+        sentinel.kill();
+    }
+    EXPECT_TRUE(throughout(2 * brief.lease.value(), [&] { return lease.valid(); }));
+    EXPECT_THROW(Client{redis.url()}.ping(), Unavailable);
+}
+
+TEST_F(Sentinel, ThatDoesNotKnowTheServiceIsReportedWithItsName) {
+    const Client client{replaced(redis.url(), {{"/locks", "/misspelt"}})};
+    EXPECT_TRUE(mentions(refusal_of(client), "\"misspelt\""));
+}
+
+TEST_F(Sentinel, AndAServerAreNotMistakenForEachOther) {
+    const Client direct{fmt::format("redis://127.0.0.1:{}", redis.sentinels()[0].port())};
+    EXPECT_TRUE(mentions(refusal_of(direct), "redis+sentinel://"));
+    const Client indirect{
+        fmt::format("redis+sentinel://127.0.0.1:{}/locks", redis.primary().port())};
+    EXPECT_TRUE(mentions(refusal_of(indirect), "redis://"));
+}
+
+TEST_F(Sentinel, ThatNamesAReplicaIsNotBelieved) {
+    auto& named = redis.primary();
+    const auto* replica = redis.replicas_of(named).at(0);
+    named.command({"CONFIG", "SET", "replica-read-only", "no"});
+    replica->command({"REPLICAOF", "NO", "ONE"});
+    named.command({"REPLICAOF", "127.0.0.1", std::to_string(replica->announced_port())});
+
+    const Client client{redis.url(), {.connect_timeout = 1s}};
+    EXPECT_TRUE(mentions(message_of<Unavailable>([&] { return client.mutex("orders").acquire(); }),
+                         "replica"));
+    EXPECT_FALSE(stores(named, "orders"));
+}
+
+TEST(SentinelFailover, IsFollowedWithOneSentinelDead) {
+    Sentinels redis;
+    auto lease = Client{redis.url()}.mutex("orders", lasting).acquire();
+    auto waiter = enqueue(redis.primary(), Client{redis.url()}.mutex("orders"));
+    redis.sentinels()[0].kill();
+    redis.fail_over();
+    EXPECT_FALSE(waiter.ends_within(a_recheck));
+    EXPECT_TRUE(lease.release());
+    EXPECT_GT(waiter.get().token(), lease.token());
+}
+
+} // namespace
+} // namespace latchkey::test
