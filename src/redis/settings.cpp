@@ -288,24 +288,37 @@ void check(const Settings& settings) {
     }
 }
 
+std::string escape(std::string_view text, std::string_view also_plain) {
+    std::string out;
+    for (const char character : text) {
+        const auto byte = static_cast<unsigned char>(character);
+        const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
+                           std::string_view{"-._:"}.find(character) != npos ||
+                           also_plain.find(character) != npos;
+        out += plain ? std::string{character} : fmt::format("%{:02X}", byte);
+    }
+    return out;
+}
+
 std::string describe(const Settings& settings) {
     const bool unix_socket = settings.endpoints.front().is_unix();
     std::string address = unix_socket ? "unix://"
                                       : fmt::format("redis{}{}://", settings.encryption ? "s" : "",
                                                     settings.service.empty() ? "" : "+sentinel");
     for (const Endpoint& endpoint : settings.endpoints) {
-        address += (address.ends_with("://") ? "" : ",") + endpoint.text();
+        address += address.ends_with("://") ? "" : ",";
+        address += unix_socket ? escape(endpoint.host, "/") : endpoint.text();
     }
-    address += settings.service.empty() ? "" : '/' + settings.service;
+    address += settings.service.empty() ? "" : '/' + escape(settings.service, "");
     char separator = '?';
     if (settings.database != 0) {
         address += fmt::format("{}{}", unix_socket ? "?db=" : "/", settings.database);
         separator = unix_socket ? '&' : '?';
     }
     if (settings.prefix != ClientOptions{}.prefix) {
-        address += fmt::format("{}prefix={}", separator, settings.prefix);
+        address += fmt::format("{}prefix={}", separator, escape(settings.prefix, "/"));
     }
-    return printable(address);
+    return address;
 }
 
 } // namespace
