@@ -17,6 +17,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # fires inside std::string when optimising
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
+  add_compile_options(-Wno-subobject-linkage) # takes each source file for a header
+endif()
 
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/modules)
 find_package(Threads REQUIRED)
@@ -32,7 +35,6 @@ if(LATCHKEY_BUILD_CLI)
 endif()
 
 if(LATCHKEY_BUILD_TESTS)
-  include(cmake/Precompile.cmake)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)

@@ -1,4 +1,4 @@
-# A command NAME is the file commands/NAME.cpp, which defines NAME_commands(), and a line here.
+# A command NAME is the file commands/NAME.cpp, which defines NAME_command::forms(), and a line here.
 set(commands
   lock
   semaphore
@@ -9,7 +9,10 @@ set(commands
 )
 
 list(TRANSFORM commands REPLACE ".+" "commands/\\0.cpp" OUTPUT_VARIABLE command_sources)
-list(TRANSFORM commands APPEND "_commands()" OUTPUT_VARIABLE command_calls)
+list(TRANSFORM commands REPLACE ".+" "namespace \\0_command { Commands forms()\\\; }"
+  OUTPUT_VARIABLE command_declarations)
+list(JOIN command_declarations "\n" command_declarations)
+list(TRANSFORM commands APPEND "_command::forms()" OUTPUT_VARIABLE command_calls)
 list(JOIN command_calls ", " command_calls)
 configure_file(commands.hpp.in generated/commands.hpp @ONLY)
 
@@ -42,6 +45,5 @@ add_executable(latchkey_cli
   ${command_sources})
 target_include_directories(latchkey_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set_target_properties(latchkey_cli PROPERTIES OUTPUT_NAME latchkey)
-set_source_files_properties(main.cpp PROPERTIES
-  COMPILE_DEFINITIONS LATCHKEY_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(latchkey_cli PRIVATE LATCHKEY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(latchkey_cli PRIVATE latchkey_process fmt::fmt nlohmann_json::nlohmann_json)

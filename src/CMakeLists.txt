@@ -33,17 +33,7 @@ add_library(latchkey
   engine/entry.cpp
   engine/hold.cpp
   engine/lease.cpp
-  engine/object.cpp
-  sync/attendance.cpp
-  sync/barrier.cpp
-  sync/client.cpp
-  sync/latch.cpp
-  sync/line.cpp
-  sync/mutex.cpp
-  sync/ownership.cpp
-  sync/pool.cpp
-  sync/semaphore.cpp
-  sync/ticket.cpp)
+  engine/object.cpp)
 add_library(latchkey::latchkey ALIAS latchkey)
 target_compile_features(latchkey PUBLIC cxx_std_20)
 target_include_directories(latchkey
@@ -58,11 +48,17 @@ target_compile_definitions(latchkey PRIVATE
   asio=latchkey_asio ASIO_DISABLE_VISIBILITY ASIO_NO_DEPRECATED ASIO_DISABLE_CO_AWAIT)
 
 include(${PROJECT_SOURCE_DIR}/cmake/EmbedLua.cmake)
-latchkey_embed_lua(latchkey
-  redis/rights.lua
-  sync/lua/barrier.lua
-  sync/lua/holds.lua
-  sync/lua/latch.lua)
+latchkey_embed_lua(latchkey redis/rights.lua)
 
+add_subdirectory(sync)
 add_subdirectory(jobs)
 add_subdirectory(testing)
+
+# A unity build compiles each directory as one unit, so that a change costs only its own.
+set_target_properties(latchkey PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources latchkey SOURCES)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH directory)
+  cmake_path(GET directory FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()

@@ -11,7 +11,7 @@
 
 #include <stdexcept>
 
-namespace latchkey::cli {
+namespace latchkey::cli::barrier_command {
 namespace {
 
 constexpr Option parties_option{
@@ -127,7 +127,7 @@ int reset(const Arguments& arguments) {
 
 } // namespace
 
-Commands barrier_commands() {
+Commands forms() {
     return {
         {.name = "barrier wait",
          .summary = "Wait until all parties have arrived",
@@ -166,4 +166,4 @@ Commands barrier_commands() {
     };
 }
 
-} // namespace latchkey::cli
+} // namespace latchkey::cli::barrier_command

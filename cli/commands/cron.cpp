@@ -12,7 +12,7 @@
 
 #include <stdexcept>
 
-namespace latchkey::cli {
+namespace latchkey::cli::cron_command {
 namespace {
 
 constexpr Option group_option{.names = "group",
@@ -135,7 +135,7 @@ int resume(const Arguments& arguments) {
 
 } // namespace
 
-Commands cron_commands() {
+Commands forms() {
     return {
         {.name = "cron run",
          .summary = "Run a crontab on every host, and each line on one",
@@ -195,4 +195,4 @@ Commands cron_commands() {
     };
 }
 
-} // namespace latchkey::cli
+} // namespace latchkey::cli::cron_command

@@ -8,7 +8,7 @@
 
 #include <fmt/core.h>
 
-namespace latchkey::cli {
+namespace latchkey::cli::latch_command {
 namespace {
 
 constexpr Option count_option{
@@ -74,7 +74,7 @@ int cancel(const Arguments& arguments) {
 
 } // namespace
 
-Commands latch_commands() {
+Commands forms() {
     return {
         {.name = "latch set",
          .summary = "Arm a latch to open after N count-downs",
@@ -109,4 +109,4 @@ Commands latch_commands() {
     };
 }
 
-} // namespace latchkey::cli
+} // namespace latchkey::cli::latch_command

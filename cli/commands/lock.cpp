@@ -11,7 +11,7 @@
 #include <climits>
 #include <cstdlib>
 
-namespace latchkey::cli {
+namespace latchkey::cli::lock_command {
 namespace {
 
 /// Lists the locks of the `latchkey lock` commands around this one, each as `[PID:TOKEN]`.
@@ -71,7 +71,7 @@ int lock(const Arguments& arguments) {
 
 } // namespace
 
-Commands lock_commands() {
+Commands forms() {
     return {{
         .name = "lock",
         .summary = "Run a command while holding a lock",
@@ -90,4 +90,4 @@ Commands lock_commands() {
     }};
 }
 
-} // namespace latchkey::cli
+} // namespace latchkey::cli::lock_command

@@ -6,7 +6,7 @@
 
 #include <latchkey/text.hpp>
 
-namespace latchkey::cli {
+namespace latchkey::cli::once_command {
 namespace {
 
 constexpr Option keep_option{
@@ -47,7 +47,7 @@ int forget(const Arguments& arguments) {
 
 } // namespace
 
-Commands once_commands() {
+Commands forms() {
     return {
         {.name = "once",
          .summary = "Run a command on one host, until it has succeeded once",
@@ -71,4 +71,4 @@ Commands once_commands() {
     };
 }
 
-} // namespace latchkey::cli
+} // namespace latchkey::cli::once_command

@@ -6,7 +6,7 @@
 
 #include <latchkey/text.hpp>
 
-namespace latchkey::cli {
+namespace latchkey::cli::semaphore_command {
 namespace {
 
 constexpr Option permits_option{.names = "permits",
@@ -43,7 +43,7 @@ int reset(const Arguments& arguments) {
 
 } // namespace
 
-Commands semaphore_commands() {
+Commands forms() {
     return {
         {.name = "semaphore run",
          .summary = "Run a command while holding permits",
@@ -73,4 +73,4 @@ Commands semaphore_commands() {
     };
 }
 
-} // namespace latchkey::cli
+} // namespace latchkey::cli::semaphore_command

@@ -17,7 +17,7 @@ constexpr std::size_t replicas = 3;
 constexpr int attempts = 3;
 constexpr int recovery = attempts + 1;
 
-void serve(const Actor& actor, const std::string& name) {
+void run_replica(const Actor& actor, const std::string& name) {
     const auto over = actor.client.latch(name + "/over", 1, {.keep = linger});
     latchkey::Scheduler jobs{actor.client, {.on_event = nullptr}};
     const auto sync = [&](const latchkey::Run& run) {
@@ -57,7 +57,7 @@ void serve(const Actor& actor, const std::string& name) {
 void play_jobs(const Venue& venue) {
     Stage stage{venue, {"replica-1", "replica-2", "replica-3"}};
     for (std::size_t replica = 0; replica < replicas; ++replica) {
-        stage.start(replica, [&](const Actor& actor) { serve(actor, venue.name); });
+        stage.start(replica, [&](const Actor& actor) { run_replica(actor, venue.name); });
     }
     std::vector<Event> runs = stage.finish();
     std::erase_if(runs, [](const Event& event) { return event.state != State::working; });

@@ -15,7 +15,8 @@ namespace latchkey {
 namespace {
 
 constexpr auto once_verbs = jobs::runner_verbs(scripts::once, "claim");
-constexpr redis::Verb forget_verb{.script = &scripts::once, .name = "forget", .recorded = true};
+constexpr redis::Verb forget_once_verb{
+    .script = &scripts::once, .name = "forget", .recorded = true};
 
 /// The hold under which to run the function, or else why there is no need or no time.
 using Turn = std::variant<OnceResult, std::shared_ptr<engine::Hold>>;
@@ -168,7 +169,7 @@ bool Client::call_once(std::string_view name, const OnceFunction& function,
 
 bool Client::forget_once(std::string_view name) const {
     const auto object = core_->object("once", name);
-    const engine::Answer answer = core_->engine().call(object, forget_verb);
+    const engine::Answer answer = core_->engine().call(object, forget_once_verb);
     if (!answer.is("forgotten") && !answer.is("unknown")) {
         std::rethrow_exception(object->refusal(answer));
     }

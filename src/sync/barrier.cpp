@@ -13,16 +13,18 @@ namespace {
 
 using sync::Verdict;
 
+namespace barrier_verbs {
 constexpr const redis::Script* script = &scripts::barrier;
-constexpr redis::Verb arrive_verb{.script = script, .name = "arrive", .perishable = true};
+constexpr redis::Verb arrive{.script = script, .name = "arrive", .perishable = true};
 /// `arrive`, for a party that the script's short cut can count.
-constexpr redis::Verb meet_verb{.script = script, .name = "meet", .perishable = true};
-constexpr redis::Verb check_verb{.script = script, .name = "check"};
-constexpr redis::Verb forget_verb{.script = script, .name = "forget", .lazy = true};
-constexpr redis::Verb count_verb{.script = script, .name = "count"};
-constexpr redis::Verb create_verb{.script = script, .name = "create", .recorded = true};
-constexpr redis::Verb cancel_verb{.script = script, .name = "cancel", .recorded = true};
-constexpr redis::Verb reset_verb{.script = script, .name = "reset", .recorded = true};
+constexpr redis::Verb meet{.script = script, .name = "meet", .perishable = true};
+constexpr redis::Verb check{.script = script, .name = "check"};
+constexpr redis::Verb forget{.script = script, .name = "forget", .lazy = true};
+constexpr redis::Verb count{.script = script, .name = "count"};
+constexpr redis::Verb create{.script = script, .name = "create", .recorded = true};
+constexpr redis::Verb cancel{.script = script, .name = "cancel", .recorded = true};
+constexpr redis::Verb reset{.script = script, .name = "reset", .recorded = true};
+} // namespace barrier_verbs
 
 /// Far more than a barrier can pass, and exact in the server's Lua.
 constexpr std::int64_t max_generation = std::int64_t{1} << 52U;
@@ -50,11 +52,11 @@ sync::Agenda agenda_for(const sync::BarrierState& barrier, const Party& party) {
         party.id.empty() && !party.generation && !barrier.options.action && !barrier.options.once;
     return {.object = barrier.object,
             .lease = barrier.options.lease,
-            .first = plain ? &meet_verb : &arrive_verb,
+            .first = plain ? &barrier_verbs::meet : &barrier_verbs::arrive,
             .first_fields = std::move(fields),
-            .again = &check_verb,
+            .again = &barrier_verbs::check,
             .again_fields = {},
-            .forget = &forget_verb};
+            .forget = &barrier_verbs::forget};
 }
 
 Verdict run_action(const sync::BarrierState& barrier, engine::Engine& engine,
@@ -141,19 +143,19 @@ void Barrier::create() const {
         throw std::invalid_argument{state_->object->describe(
             "create() needs a handle with a number of parties; use client.barrier(name, parties)")};
     }
-    call(*state_, create_verb, "done");
+    call(*state_, barrier_verbs::create, "done");
 }
 
 void Barrier::cancel() const {
-    call(*state_, cancel_verb, "done");
+    call(*state_, barrier_verbs::cancel, "done");
 }
 
 void Barrier::reset() const {
-    call(*state_, reset_verb, "done");
+    call(*state_, barrier_verbs::reset, "done");
 }
 
 std::int64_t Barrier::waiting() const {
-    return call(*state_, count_verb, "count").number(1);
+    return call(*state_, barrier_verbs::count, "count").number(1);
 }
 
 const std::string& Barrier::name() const noexcept {

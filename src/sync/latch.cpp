@@ -12,15 +12,17 @@
 namespace latchkey {
 namespace {
 
+namespace latch_verbs {
 constexpr const redis::Script* script = &scripts::latch;
-constexpr redis::Verb wait_verb{.script = script, .name = "wait"};
-constexpr redis::Verb forget_verb{.script = script, .name = "forget", .lazy = true};
-constexpr redis::Verb create_verb{.script = script, .name = "create"};
-constexpr redis::Verb count_verb{.script = script, .name = "count"};
-constexpr redis::Verb armed_verb{.script = script, .name = "armed"};
-constexpr redis::Verb count_down_verb{.script = script, .name = "count_down", .recorded = true};
-constexpr redis::Verb arm_verb{.script = script, .name = "arm", .recorded = true};
-constexpr redis::Verb cancel_verb{.script = script, .name = "cancel", .recorded = true};
+constexpr redis::Verb wait{.script = script, .name = "wait"};
+constexpr redis::Verb forget{.script = script, .name = "forget", .lazy = true};
+constexpr redis::Verb create{.script = script, .name = "create"};
+constexpr redis::Verb count{.script = script, .name = "count"};
+constexpr redis::Verb armed{.script = script, .name = "armed"};
+constexpr redis::Verb count_down{.script = script, .name = "count_down", .recorded = true};
+constexpr redis::Verb arm{.script = script, .name = "arm", .recorded = true};
+constexpr redis::Verb cancel{.script = script, .name = "cancel", .recorded = true};
+} // namespace latch_verbs
 
 redis::Fields declaration(const sync::LatchState& latch) {
     return latch.declaration;
@@ -61,19 +63,19 @@ void Latch::create() const {
         throw std::invalid_argument{state_->object->describe(
             "create() needs a handle with a count; use client.latch(name, count)")};
     }
-    call(*state_, create_verb, declaration(*state_), {"done"});
+    call(*state_, latch_verbs::create, declaration(*state_), {"done"});
 }
 
 void Latch::count_down(std::int64_t amount) const {
     state_->object->check_count("the amount to count down", amount);
-    call(*state_, count_down_verb, declaration(*state_).add("amount", amount),
+    call(*state_, latch_verbs::count_down, declaration(*state_).add("amount", amount),
          {"counted", "ignored"});
 }
 
 bool Latch::count_down_once(std::string_view id) const {
     state_->object->check_id(id);
-    return call(*state_, count_down_verb, declaration(*state_).add("amount", 1).add("id", id),
-                {"counted", "ignored"})
+    return call(*state_, latch_verbs::count_down,
+                declaration(*state_).add("amount", 1).add("id", id), {"counted", "ignored"})
         .is("counted");
 }
 
@@ -82,7 +84,8 @@ void Latch::wait(const std::stop_token& stop) const {
 }
 
 bool Latch::try_wait() const {
-    return call(*state_, wait_verb, declaration(*state_).add("leave", true), {"passed", "left"})
+    return call(*state_, latch_verbs::wait, declaration(*state_).add("leave", true),
+                {"passed", "left"})
         .is("passed");
 }
 
@@ -91,33 +94,34 @@ bool Latch::wait_for(Duration timeout, const std::stop_token& stop) const {
     const auto begin = [&](engine::Completion<sync::Verdict> done) {
         return engine.start<sync::Attendance>(sync::Agenda{.object = state_->object,
                                                            .lease = default_lease,
-                                                           .first = &wait_verb,
+                                                           .first = &latch_verbs::wait,
                                                            .first_fields = state_->declaration,
-                                                           .again = &wait_verb,
+                                                           .again = &latch_verbs::wait,
                                                            .again_fields = state_->declaration,
-                                                           .forget = &forget_verb},
+                                                           .forget = &latch_verbs::forget},
                                               timeout, std::move(done));
     };
     return engine.block<sync::Verdict>(*state_->object, stop, begin).passed.has_value();
 }
 
 std::int64_t Latch::count() const {
-    return call(*state_, count_verb, declaration(*state_), {"count"}).number(1);
+    return call(*state_, latch_verbs::count, declaration(*state_), {"count"}).number(1);
 }
 
 std::optional<std::int64_t> Latch::armed_count() const {
-    const auto answer = call(*state_, armed_verb, {}, {"armed", "unarmed"});
+    const auto answer = call(*state_, latch_verbs::armed, {}, {"armed", "unarmed"});
     return answer.is("armed") ? std::optional{answer.number(1)} : std::nullopt;
 }
 
 bool Latch::try_set_count(std::int64_t count) const {
     state_->object->check_count("the count", count);
-    return call(*state_, arm_verb, declaration(*state_).add("to", count), {"done", "counting"})
+    return call(*state_, latch_verbs::arm, declaration(*state_).add("to", count),
+                {"done", "counting"})
         .is("done");
 }
 
 void Latch::cancel() const {
-    call(*state_, cancel_verb, declaration(*state_), {"done"});
+    call(*state_, latch_verbs::cancel, declaration(*state_), {"done"});
 }
 
 const std::string& Latch::name() const noexcept {

@@ -14,6 +14,6 @@ latchkey_add_tests(cli_tests
   usage_test.cpp
   wrapped_command_test.cpp)
 target_link_libraries(cli_tests PRIVATE latchkey_process latchkey_topology)
-set_source_files_properties(shell.cpp PROPERTIES
-  COMPILE_DEFINITIONS LATCHKEY_PROGRAM_DIRECTORY="$<TARGET_FILE_DIR:latchkey_cli>")
+target_compile_definitions(cli_tests PRIVATE
+  LATCHKEY_PROGRAM_DIRECTORY="$<TARGET_FILE_DIR:latchkey_cli>")
 add_dependencies(cli_tests latchkey_cli)

@@ -13,6 +13,6 @@ latchkey_add_tests(job_tests
   replicas_test.cpp
   retry_test.cpp
   scheduler_test.cpp)
-set_source_files_properties(replicas_test.cpp PROPERTIES COMPILE_DEFINITIONS
-  "FAKETIME_LIBRARY=\"${FAKETIME_LIBRARY}\";REPLICA_PROGRAM=\"$<TARGET_FILE:job_replica>\"")
+target_compile_definitions(job_tests PRIVATE
+  FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" REPLICA_PROGRAM="$<TARGET_FILE:job_replica>")
 add_dependencies(job_tests job_replica)

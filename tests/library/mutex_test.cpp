@@ -103,15 +103,15 @@ TEST_F(Locking, CanBeStopped) {
 }
 
 TEST_F(Locking, UnlocksQuietlyAfterALossButRefusesReentry) {
-    const auto fixed = client.mutex("orders", {.lease = 500ms, .renew = false});
-    fixed.lock();
+    const auto hard = client.mutex("orders", {.lease = 500ms, .renew = false});
+    hard.lock();
     auto successor = rival.acquire();
-    EXPECT_FALSE(fixed.held_by_this_thread());
-    EXPECT_FALSE(fixed.current_lease().valid());
-    EXPECT_THROW(fixed.lock(), LeaseLost);
-    EXPECT_FAILS(fixed.try_lock(), LeaseLost);
-    EXPECT_NO_THROW(fixed.unlock());
-    EXPECT_THROW(fixed.unlock(), Misuse);
+    EXPECT_FALSE(hard.held_by_this_thread());
+    EXPECT_FALSE(hard.current_lease().valid());
+    EXPECT_THROW(hard.lock(), LeaseLost);
+    EXPECT_FAILS(hard.try_lock(), LeaseLost);
+    EXPECT_NO_THROW(hard.unlock());
+    EXPECT_THROW(hard.unlock(), Misuse);
     EXPECT_TRUE(mutex.is_locked());
     EXPECT_TRUE(successor.release());
     EXPECT_TRUE(std::unique_lock(mutex, std::try_to_lock));

@@ -8,10 +8,9 @@ latchkey_add_tests(topology_tests
   sentinel_test.cpp
   server_state_test.cpp
   tls_test.cpp)
-set_source_files_properties(acl_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS DEPLOYMENT_PAGE="${PROJECT_SOURCE_DIR}/docs/deployment.md")
+target_compile_definitions(topology_tests PRIVATE
+  DEPLOYMENT_PAGE="${PROJECT_SOURCE_DIR}/docs/deployment.md")
 if(LATCHKEY_BUILD_CLI)
-  set_source_files_properties(tls_test.cpp PROPERTIES
-    COMPILE_DEFINITIONS LATCHKEY_PROGRAM="$<TARGET_FILE:latchkey_cli>")
+  target_compile_definitions(topology_tests PRIVATE LATCHKEY_PROGRAM="$<TARGET_FILE:latchkey_cli>")
   add_dependencies(topology_tests latchkey_cli)
 endif()

@@ -3,8 +3,6 @@ add_library(latchkey_torture_check STATIC
 target_include_directories(latchkey_torture_check
   PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(latchkey_torture_check PUBLIC latchkey::latchkey fmt::fmt)
-target_precompile_headers(latchkey_torture_check
-  PRIVATE <fmt/format.h> <algorithm> <chrono> <fstream> <functional> <future> <map> <random> <set>)
 
 latchkey_add_tests(torture_checker_tests checker_test.cpp)
 target_link_libraries(torture_checker_tests PRIVATE latchkey_torture_check)
@@ -23,10 +21,11 @@ add_executable(latchkey_torture
   workloads/latch.cpp
   workloads/mutex.cpp
   workloads/naive.cpp
+  workloads/once.cpp
+  workloads/scheduler.cpp
   workloads/semaphore.cpp
   workloads/turns.cpp)
 target_link_libraries(latchkey_torture PRIVATE latchkey_torture_check latchkey_topology)
-target_precompile_headers(latchkey_torture REUSE_FROM latchkey_torture_check)
 
 function(add_torture_test name)
   add_test(NAME Torture.${name} COMMAND latchkey_torture ${ARGN})
