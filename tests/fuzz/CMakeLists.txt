@@ -23,7 +23,8 @@ set(parsers
   src/jobs/cron_fields.cpp
   src/jobs/zone.cpp
   src/redis/protocol.cpp
-  src/redis/settings.cpp)
+  src/redis/settings.cpp
+  src/redis/url.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/)
 target_sources(latchkey_fuzz PRIVATE ${parsers})
 
