@@ -1,5 +1,6 @@
 #include "redis/cluster.hpp"
 
+#include "redis/backoff.hpp"
 #include "redis/scan.hpp"
 
 #include <algorithm>
@@ -10,7 +11,7 @@
 namespace latchkey::redis {
 namespace {
 
-constexpr std::chrono::milliseconds refresh_interval{100};
+constexpr std::chrono::milliseconds longest_interval{400};
 constexpr std::size_t nodes_asked = 2;
 
 std::optional<Endpoint> read_node(const Reply& node, const Endpoint& source) {
@@ -74,7 +75,7 @@ Cluster::Cluster(Session& session, Events events)
 void Cluster::refresh() {
     wanted_again_ = poll_ != nullptr;
     if (!poll_) {
-        next_.set_by(last_asked_ + refresh_interval);
+        next_.set_by(last_asked_ + interval_);
     }
 }
 
@@ -94,7 +95,10 @@ void Cluster::ask() {
             candidates, [this](const Endpoint& each) { return !events_.is_suspect(each); });
     }
     candidates.resize(std::min(candidates.size(), nodes_asked));
-    last_asked_ = Clock::now();
+    // Doubt that goes on means an outage, in which every client asks.
+    const Instant now = Clock::now();
+    const bool at_once = now - std::exchange(last_asked_, now) < 2 * interval_;
+    interval_ = at_once ? doubled(interval_, 1, longest_interval) : shortest_interval;
     poll_ = std::make_unique<Poll>(
         session_, candidates, session_.settings.login(), std::vector{encode({"CLUSTER", "SLOTS"})},
         witness_patience(session_), [this](const Poll::Responses& all) { on_responses(all); });

@@ -51,6 +51,8 @@ public:
                                               std::function<void(bool)> done) const;
 
 private:
+    static constexpr Span shortest_interval = std::chrono::milliseconds{100};
+
     void ask();
     void on_responses(const Poll::Responses& responses);
 
@@ -61,6 +63,7 @@ private:
     std::unique_ptr<Poll> poll_;
     std::optional<Failure> trouble_;
     Instant last_asked_{};
+    Span interval_ = shortest_interval;
     std::size_t rotation_ = 0;
     bool wanted_again_ = false;
 };

@@ -11,11 +11,13 @@
 namespace latchkey::redis {
 
 /// Asks several servers the same commands, each over a connection made for the purpose. It ends
-/// when all have answered or failed, or soon after most have answered. Destroying it cancels it.
+/// when all have answered or failed, or soon after some have answered. Destroying it cancels it.
 class Poll {
 public:
     struct Response {
         Endpoint endpoint;
+        /// What it calls itself, if it accepted the login: "sentinel", "cluster" or "standalone".
+        std::string mode{};
         /// One for each command, none of them an error; or empty, and then see `failure`.
         std::vector<Reply> replies{};
         Failure failure = unreachable("no answer");
@@ -37,6 +39,7 @@ private:
     std::vector<std::unique_ptr<Connection>> connections_;
     Loop& loop_;
     Timer end_;
+    Span patience_;
     std::size_t answered_ = 0;
     std::size_t finished_ = 0;
 };

@@ -68,6 +68,12 @@ std::unique_ptr<Poll> ask_sentinels(const Session& session, Span patience,
 Locator::Found choose(const Poll::Responses& responses, const std::string& service) {
     const std::vector<View> views = read_views(responses);
     if (views.empty()) {
+        for (const Poll::Response& response : responses) {
+            if (!response.mode.empty() && response.mode != "sentinel") {
+                return refusal(response.endpoint.text() + " is not a Sentinel; name the Sentinels, "
+                                                          "or write the URL as redis://host:port");
+            }
+        }
         Failure failure = reason_for_silence(responses);
         failure.message = fmt::format(
             "no Sentinel names a primary for {}: {}{}", quote(service), failure.message,
