@@ -71,6 +71,9 @@ void Watch::follow(Sighting sighting) {
         }
         schedule_ = std::move(sighting.schedule);
     }
+    // A server that has restarted from a snapshot offers ticks that have run since.
+    sighting.state->cursor = std::max(sighting.state->cursor, state_.cursor);
+    sighting.state->ended = std::max(sighting.state->ended, state_.ended);
     state_ = std::move(*sighting.state);
     troubled_ = false;
     if (Timestamp wake; !propose(wake)) {

@@ -2,6 +2,8 @@
 
 #include "topology/fixture.hpp"
 
+#include <latchkey/scheduler.hpp>
+
 #include <fmt/core.h>
 
 namespace latchkey::test {
@@ -35,7 +37,7 @@ TEST(Eviction, TakesBothALimitAndAPolicy) {
 
 TEST(Eviction, IsNoticedWhenItIsTurnedOnOrOffUnderAClient) {
     Replicated redis;
-    const auto mutex = Client{redis.url()}.mutex("orders");
+    const auto mutex = Client{redis.url()}.mutex("orders", brief);
     const auto is_refused = [&] {
         try {
             return !mutex.acquire().valid();
@@ -119,9 +121,31 @@ TEST(RestartedServer, KeepsAHoldThatIsInItsAppendOnlyFile) {
     EXPECT_TRUE(lease.release());
 }
 
+TEST(RestartedServer, DoesNotGetATickRunAgainByGoingBackToASnapshot) {
+    Replicated redis;
+    auto& server = redis.primary();
+    const auto tick =
+        std::chrono::ceil<std::chrono::seconds>(std::chrono::system_clock::now()) + 2s;
+    const std::chrono::hh_mm_ss time{tick - std::chrono::floor<std::chrono::days>(tick)};
+    std::atomic<int> runs = 0;
+    Scheduler jobs{Client{redis.url()}};
+    jobs.add("daily",
+             Cron{fmt::format("{} {} {} * * *", time.seconds().count(), time.minutes().count(),
+                              time.hours().count()),
+                  "UTC"},
+             [&] { ++runs; });
+    server.command({"SAVE"});
+    ASSERT_TRUE(eventually([&] { return jobs.history("daily").size() == 1; }));
+
+    server.restart(Node::Data::kept);
+    EXPECT_TRUE(jobs.history("daily").empty());
+    EXPECT_TRUE(throughout(2s, [&] { return runs == 1; }));
+    jobs.trigger("daily");
+    EXPECT_TRUE(eventually([&] { return runs == 2; }));
+}
+
 TEST(RestartedServer, IsWaitedForWhileItLoadsItsData) {
-    Replicated redis{{.configuration = "rdbcompression no\n"
-                                       "key-load-delay 10000\n"
+    Replicated redis{{.configuration = "key-load-delay 10000\n"
                                        "loading-process-events-interval-bytes 1024"}};
     auto& server = redis.primary();
     auto lease = Client{redis.url()}.mutex("orders", lasting).acquire();
