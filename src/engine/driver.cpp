@@ -10,6 +10,10 @@ namespace {
 constexpr std::chrono::milliseconds nap{2};
 constexpr int naps_before_dozing = 8;
 
+/// With a server on the same machine, going to sleep and waking take about as long as its answer.
+/// A caller stays awake this long, if the last one had its answer by then.
+constexpr std::chrono::microseconds quick_answer{120};
+
 } // namespace
 
 Driver::Driver(redis::Loop& loop, std::function<bool()> has_backlog)
@@ -54,10 +58,10 @@ void Driver::wake(Sleeper& sleeper) {
 }
 
 // An exception from a handler leaves the loop's state unknown, and going on could grant wrongly.
-void Driver::run_one(redis::Loop::Guard& guard) {
+void Driver::run_one(redis::Loop::Guard& guard, redis::Instant awake_until) {
     [&]() noexcept {
         guard.unlock();
-        loop_.run_one();
+        loop_.run_one(awake_until);
         guard.lock();
     }();
 }
@@ -67,9 +71,11 @@ void Driver::lead(redis::Loop::Guard& guard, Sleeper& sleeper) {
     leader_ = &sleeper;
     leading_thread_ = std::this_thread::get_id();
     ++leads_;
+    const redis::Instant soon = redis::Clock::now() + quick_answer;
     while (!sleeper.done_) {
-        run_one(guard);
+        run_one(guard, last_lead_was_quick_ ? soon : redis::Instant{});
     }
+    last_lead_was_quick_ = redis::Clock::now() < soon;
     leader_ = nullptr;
     loop_.set_attended(false);
     if (std::exchange(dozing_, false) || needed()) {

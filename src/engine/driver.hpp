@@ -45,7 +45,7 @@ public:
 private:
     void lead(redis::Loop::Guard& guard, Sleeper& sleeper);
     void run_in_background();
-    void run_one(redis::Loop::Guard& guard);
+    void run_one(redis::Loop::Guard& guard, redis::Instant awake_until = {});
     [[nodiscard]] bool needed() const { return parked_ > 0 || has_backlog_(); }
 
     redis::Loop& loop_;
@@ -55,6 +55,7 @@ private:
     std::thread::id leading_thread_;
     std::uint64_t leads_ = 0;
     std::size_t parked_ = 0;
+    bool last_lead_was_quick_ = false;
     bool served_caller_ = false;
     bool dozing_ = false;
     bool stopping_ = false;

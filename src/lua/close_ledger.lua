@@ -1,4 +1,4 @@
--- Writes what has changed in the ledger.
+-- Writes what has changed in the ledger, and returns a lone answer.
 if ledger_changed then
     call('HSET', ledger, 'token', format('%d', next_token - 1))
 end
@@ -14,4 +14,8 @@ if notes then
             end
         end
     end
+end
+-- The server takes much longer over an array.
+if #KEYS == 2 and type(answers[2]) == 'string' then
+    return stamp .. ' ' .. answers[2]
 end

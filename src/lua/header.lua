@@ -7,7 +7,7 @@
 -- then, for each request: verb, id, lease in ms, and its fields as JSON or ''
 --
 -- Returns the stamp, then one answer for each request: a word and its values with spaces between,
--- or an array that starts with such an answer.
+-- or an array that starts with such an answer. A lone answer may follow the stamp in one string.
 --
 -- Numbers go through format('%d'), since joining one to a string keeps only 14 digits.
 --

@@ -1,5 +1,7 @@
 #include "redis/batch.hpp"
 
+#include "redis/scan.hpp"
+
 #include <fmt/compile.h>
 
 #include <algorithm>
@@ -50,8 +52,18 @@ void Batch::append_to(std::string& out, const Session& session, bool with_source
 
 // A reply that is matched to the wrong request could be a wrong grant, so order is not trusted.
 bool Batch::is_answered_by(const Reply& candidate) const {
-    return candidate.elements.size() == requests.size() + 1 &&
-           candidate[0].text == fmt::format_int{to_wire(stamp)}.c_str();
+    const bool lone = candidate.type == Reply::Type::text;
+    return requests.size() + 1 == (lone ? 2 : candidate.elements.size()) &&
+           (lone ? cut(candidate.text, ' ').first : candidate[0].text) ==
+               fmt::format_int{to_wire(stamp)}.c_str();
+}
+
+Reply Batch::take_answer(std::size_t index) {
+    if (reply->type != Reply::Type::text) {
+        return std::move(reply->elements[index + 1]);
+    }
+    reply->text.erase(0, reply->text.find(' ') + 1);
+    return std::move(*reply);
 }
 
 } // namespace latchkey::redis

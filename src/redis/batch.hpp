@@ -36,6 +36,8 @@ struct Batch {
     /// `with_source` is for a connection that has not run the script yet.
     void append_to(std::string& out, const Session& session, bool with_source) const;
     [[nodiscard]] bool is_answered_by(const Reply& candidate) const;
+    /// Needs a `reply` that answers it.
+    [[nodiscard]] Reply take_answer(std::size_t index);
 };
 
 /// Stamps travel as whole microseconds.

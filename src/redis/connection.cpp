@@ -1,5 +1,7 @@
 #include "redis/connection.hpp"
 
+#include "redis/cadence.hpp"
+
 #include <latchkey/text.hpp>
 
 #include <fmt/core.h>
@@ -11,7 +13,8 @@ namespace latchkey::redis {
 Connection::Connection(const Session& session, const Endpoint& endpoint, Login login, Span patience,
                        Events events)
     : settings_{session.settings}, login_{std::move(login)}, events_{std::move(events)},
-      watch_{session.loop, [this] { watch(); }}, patience_{patience},
+      watch_{session.loop, [this] { watch(); }}, held_back_{session.loop, [this] { ping(); }},
+      patience_{patience},
       stream_{settings_.encryption ? settings_.encryption->open(session.loop, endpoint, *this)
                                    : open_socket(session.loop, endpoint, *this)} {
     watch_.set(progress_ + patience_);
@@ -34,11 +37,17 @@ void Connection::expect(Handler handler, Span blocks_for) {
     handlers_.push_back({.handler = std::move(handler), .blocks_for = blocks_for});
 }
 
-void Connection::flush() {
+void Connection::flush(Pace pace) {
     if (stream_ && !output_.empty()) {
-        stream_->write(output_);
+        stream_->write(output_, pace);
+        held_back_.set(pace == Pace::with_next ? Clock::now() + Cadence::longest_hold : never);
     }
     output_.clear();
+}
+
+void Connection::ping() {
+    add(encode({"PING"}), [](Reply&&) {});
+    flush();
 }
 
 Connection::Handler Connection::fails_on_error() {
@@ -58,6 +67,7 @@ void Connection::set_patience(Span patience) {
 
 void Connection::abandon() {
     watch_.cancel();
+    held_back_.cancel();
     if (stream_) {
         std::exchange(stream_, nullptr)->close();
     }
@@ -80,6 +90,13 @@ void Connection::on_open() {
     flush();
 }
 
+void Connection::on_closed(const Failure& failure) {
+    const bool may_want_tls = open_ && !heard_ && !settings_.encryption;
+    close(may_want_tls ? unreachable(failure.message +
+                                     " before any reply; a server that wants TLS needs rediss://")
+                       : failure);
+}
+
 void Connection::on_hello(Reply&& reply) {
     if (reply.is_error()) {
         close(interpret(reply.text));
@@ -91,6 +108,7 @@ void Connection::on_hello(Reply&& reply) {
 }
 
 void Connection::on_bytes(std::string_view bytes) {
+    heard_ = true;
     reader_.feed(bytes);
     try {
         while (stream_) {
@@ -131,8 +149,7 @@ void Connection::watch() {
         stalled_ = true;
         close(unreachable(fmt::format("no answer in {}", to_string(patience_))));
     } else {
-        add(encode({"PING"}), [](Reply&&) {});
-        flush();
+        ping();
     }
 }
 

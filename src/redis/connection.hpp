@@ -36,7 +36,7 @@ public:
 
     /// Commands leave on `flush`. One that blocks on the server says for how long it may.
     void add(std::string_view command, Handler handler, Span blocks_for = {});
-    void flush();
+    void flush(Pace pace = Pace::at_once);
 
     /// `add` in two steps, for a command that is encoded in place.
     [[nodiscard]] std::string& output() { return output_; }
@@ -50,6 +50,7 @@ public:
     [[nodiscard]] Span round_trip() const { return round_trip_; }
     [[nodiscard]] bool stalled() const { return stalled_; }
     [[nodiscard]] bool is_open() const { return open_; }
+    [[nodiscard]] bool awaiting() const { return !open_ || !handlers_.empty(); }
 
     /// Calls `on_closed`, once.
     void close(const Failure& failure);
@@ -64,12 +65,12 @@ private:
 
     void on_open() override;
     void on_bytes(std::string_view bytes) override;
-    void on_closed(const Failure& failure) override { close(failure); }
+    void on_closed(const Failure& failure) override;
 
     void on_hello(Reply&& reply);
     void dispatch(Reply&& reply);
     void watch();
-    [[nodiscard]] bool awaiting() const { return !open_ || !handlers_.empty(); }
+    void ping();
 
     const Settings& settings_;
     Login login_;
@@ -78,11 +79,13 @@ private:
     std::string output_;
     std::deque<Expected> handlers_;
     Timer watch_;
+    Timer held_back_;
     Span patience_;
     Span round_trip_{};
     /// The last whole reply, or when a reply became due after a silence.
     Instant progress_ = Clock::now();
     bool open_ = false;
+    bool heard_ = false;
     bool stalled_ = false;
     std::shared_ptr<Stream> stream_;
 };

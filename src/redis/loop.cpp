@@ -7,6 +7,7 @@
 #include <sys/timerfd.h>
 
 #include <system_error>
+#include <thread>
 #include <utility>
 
 namespace latchkey::redis {
@@ -53,7 +54,12 @@ Loop::Loop() : io_{std::make_unique<Io>()} {
 
 Loop::~Loop() = default;
 
-void Loop::run_one() {
+void Loop::run_one(Instant awake_until) {
+    for (; Clock::now() < awake_until; std::this_thread::yield()) {
+        if (io_->context.poll_one() > 0) {
+            return;
+        }
+    }
     io_->context.run_one();
 }
 

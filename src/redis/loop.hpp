@@ -45,7 +45,8 @@ public:
     ~Loop();
 
     /// Waits for one event and handles it. Call it without a guard, from one thread at a time.
-    void run_one();
+    /// Until `awake_until` it only yields the processor, and does not sleep.
+    void run_one(Instant awake_until);
     /// Makes `run_one` return.
     void interrupt();
 

@@ -14,6 +14,16 @@ constexpr std::chrono::minutes longest_repeat{5};
 
 } // namespace
 
+void Outbox::push(Request request) {
+    if (!queue_.empty() && queue_.back().verb == request.verb->absorbs &&
+        request.first_sent == never && queue_.back().fields.json().empty() &&
+        queue_.back().key->text == request.key->text) {
+        request.fields.add("tidies", std::to_string(queue_.back().subject));
+        queue_.pop_back();
+    }
+    queue_.push_back(std::move(request));
+}
+
 std::vector<Request> Outbox::take_wanted() {
     const Instant now = Clock::now();
     std::vector<Request> taken;

@@ -18,7 +18,7 @@ public:
 
     explicit Outbox(Session& session) : session_{session} {}
 
-    void push(Request request) { queue_.push_back(std::move(request)); }
+    void push(Request request);
     [[nodiscard]] bool has_queued() const { return !queue_.empty(); }
     [[nodiscard]] bool empty() const { return queue_.empty() && sent_.empty(); }
 

@@ -84,18 +84,19 @@ void Pipeline::flush() {
         ask_vitals();
     }
     // Holding requests back only pays if someone is there to send them when a reply comes.
-    if (has_backlog() && (writes_in_flight_ < max_writes_in_flight || !session_.loop.attended())) {
-        send_requests();
-    }
-    link_.connection()->flush();
+    const bool sends =
+        has_backlog() && (writes_in_flight_ < max_writes_in_flight || !session_.loop.attended());
+    const Pace pace = sends ? send_requests() : Pace::at_once;
+    link_.connection()->flush(pace);
 }
 
-void Pipeline::send_requests() {
+Pace Pipeline::send_requests() {
     Connection& connection = *link_.connection();
+    const bool alone = !connection.awaiting() && !session_.on_draining;
     const auto write = outbox_.take_write();
     urgent_ = outbox_.has_queued();
     if (write.empty()) {
-        return;
+        return Pace::at_once;
     }
     for (Batch& batch : write) {
         batch.writes = primary_.confirmations() > 0 && batch.has_recipient();
@@ -117,6 +118,8 @@ void Pipeline::send_requests() {
     if (std::ranges::any_of(write, &Batch::writes)) {
         await_replicas();
     }
+    return cadence_.pace(alone && std::ranges::none_of(write, &Batch::has_recipient),
+                         write.back().stamp);
 }
 
 void Pipeline::on_batch_reply(Reply&& reply, Instant stamp) {
@@ -177,7 +180,7 @@ void Pipeline::deliver(Batch batch) {
         const Request& request = batch.requests[index];
         if (const auto recipient = request.recipient.lock(); recipient && batch.reply) {
             // A recorded request may have been answered from the receipt of its first sending.
-            recipient->on_reply(std::move(batch.reply->elements[index + 1]),
+            recipient->on_reply(batch.take_answer(index),
                                 {.sent = request.verb->recorded ? request.first_sent : batch.stamp,
                                  .usable_from = request.verb->grants
                                                     ? primary_.grants_from(request.lease)

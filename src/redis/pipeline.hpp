@@ -1,5 +1,6 @@
 #pragma once
 
+#include "redis/cadence.hpp"
 #include "redis/link.hpp"
 #include "redis/outbox.hpp"
 #include "redis/primary.hpp"
@@ -56,7 +57,7 @@ public:
 private:
     void schedule_flush();
     void flush();
-    void send_requests();
+    [[nodiscard]] Pace send_requests();
     void on_batch_reply(Reply&& reply, Instant stamp);
     void deliver();
     void deliver(Batch batch);
@@ -78,6 +79,7 @@ private:
     Primary primary_;
     Link link_;
     Timer linger_;
+    Cadence cadence_;
     std::unique_ptr<Poll> witnesses_;
 
     std::vector<const Script*> loaded_;

@@ -30,6 +30,10 @@ struct Verb {
 
     /// It may grant something, so a server that has just restarted is not believed.
     bool grants = false;
+
+    /// A lazy verb whose request this one can stand in for, if that has no fields and is queued
+    /// just before it. It then names that request's subject in its field `tidies`.
+    const Verb* absorbs = nullptr;
 };
 
 struct Delivery {

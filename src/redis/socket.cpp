@@ -39,18 +39,19 @@ public:
         connect_next({});
     }
 
-    void write(std::string_view bytes) override {
+    void write(std::string_view bytes, Pace pace) override {
         if (!unsent_.empty()) {
             unsent_ += bytes;
             return;
         }
         // A failed write is left for the pending read to report.
         std::error_code error;
-        bytes.remove_prefix(socket_.write_some(asio::buffer(bytes), error));
+        bytes.remove_prefix(
+            socket_.send(asio::buffer(bytes), pace == Pace::with_next ? MSG_MORE : 0, error));
         if (!bytes.empty() && (!error || error == asio::error::would_block)) {
             unsent_ = bytes;
             socket_.async_wait(asio::socket_base::wait_write, guarded([this](std::error_code) {
-                                   write(std::exchange(unsent_, {}));
+                                   write(std::exchange(unsent_, {}), Pace::at_once);
                                }));
         }
     }

@@ -4,10 +4,18 @@
 #include "redis/failure.hpp"
 #include "redis/loop.hpp"
 
+#include <cstdint>
 #include <memory>
 #include <string_view>
 
 namespace latchkey::redis {
+
+enum class Pace : std::uint8_t {
+    at_once,
+    /// The kernel keeps the bytes for the next write. It sends them by itself if the process ends,
+    /// or after a fifth of a second.
+    with_next,
+};
 
 /// Bytes to and from a server.
 class Stream {
@@ -26,7 +34,7 @@ public:
     virtual ~Stream() = default;
 
     /// Never blocks: what the kernel does not take at once is sent later.
-    virtual void write(std::string_view bytes) = 0;
+    virtual void write(std::string_view bytes, Pace pace) = 0;
     virtual void close() = 0;
 };
 

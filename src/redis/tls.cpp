@@ -57,10 +57,10 @@ public:
     }
 
     // A failed write is left for the next read, or the want of one, to report.
-    void write(std::string_view bytes) override {
+    void write(std::string_view bytes, Pace pace) override {
         std::size_t written = 0;
         SSL_write_ex(ssl_.get(), bytes.data(), bytes.size(), &written);
-        send_output();
+        send_output(pace);
     }
 
     void close() override {
@@ -120,12 +120,12 @@ private:
         return unreachable("TLS: " + reason);
     }
 
-    void send_output() {
+    void send_output(Pace pace = Pace::at_once) {
         BIO* const output = SSL_get_wbio(ssl_.get());
         char* data = nullptr;
         const long size = BIO_ctrl(output, BIO_CTRL_INFO, 0, static_cast<void*>(&data));
         if (size > 0) {
-            socket_->write({data, static_cast<std::size_t>(size)});
+            socket_->write({data, static_cast<std::size_t>(size)}, pace);
             BIO_ctrl(output, BIO_CTRL_RESET, 0, nullptr);
         }
     }

@@ -16,10 +16,11 @@ using sync::Verdict;
 namespace barrier_verbs {
 constexpr const redis::Script* script = &scripts::barrier;
 constexpr redis::Verb arrive{.script = script, .name = "arrive", .perishable = true};
-/// `arrive`, for a party that the script's short cut can count.
-constexpr redis::Verb meet{.script = script, .name = "meet", .perishable = true};
-constexpr redis::Verb check{.script = script, .name = "check"};
 constexpr redis::Verb forget{.script = script, .name = "forget", .lazy = true};
+/// `arrive`, for a party that the script's short cut can count.
+constexpr redis::Verb meet{
+    .script = script, .name = "meet", .perishable = true, .absorbs = &forget};
+constexpr redis::Verb check{.script = script, .name = "check"};
 constexpr redis::Verb count{.script = script, .name = "count"};
 constexpr redis::Verb create{.script = script, .name = "create", .recorded = true};
 constexpr redis::Verb cancel{.script = script, .name = "cancel", .recorded = true};

@@ -113,8 +113,13 @@ function verbs.arrive(id, lease, fields)
     return state_of(id)
 end
 
--- What the short cut could not count.
-verbs.meet = verbs.arrive
+-- What the short cut could not count. Fields: also tidies, the subject of an arrival to forget.
+function verbs.meet(id, lease, fields)
+    if fields.tidies then
+        verbs.forget(client .. ':' .. fields.tidies, 0, {})
+    end
+    return verbs.arrive(id, lease, fields)
+end
 
 -- Asks again. Fields: leave, with its cause, which a generation that has filled does not allow;
 -- acted, 'done' or 'failed', from the party that ran the action.

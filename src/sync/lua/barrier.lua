@@ -3,77 +3,90 @@
 -- whose parties come round after round, with no ids and no action.
 --
 -- Between generations the machine leaves the field "brief", which stands in for `head` until it
--- ends or a request needs more. The machine then turns its lines back into records. It is a run of
--- MessagePack values:
+-- ends or a request needs more. The machine then turns its lines back into records.
 --
---   parties, ttl, generation, when it ends, the last arrival's time, how many have arrived,
---   the lines of those who wait, the lines of the last generation that have not been forgotten
---
--- A line is "\nID STAMP INDEX EXPIRES ON_LEAVE PID HOST".
+-- "brief"   a BRIEF, then a LINE for each party that waits
+-- "passed"  the LINEs of the last generation
 
 --#include "lua/header.lua"
 --#include "lua/open_ledger.lua"
 
-local find, sub = string.find, string.sub
+-- Parties, how many have arrived, ttl, generation, when it ends, the last arrival's time, and a bit
+-- for each index of the last generation whose verdict has not been forgotten.
+local BRIEF = '<BBddddd'
+-- Id, index, stamp, expiry, on_leave, "pid host".
+local LINE = '<sBsdss'
+
+local find, pack, unpack_struct = string.find, struct.pack, struct.unpack
 local barrier, brief_key, changed
-local size, ttl, generation, ends, last_arrival, count, waiting, passed
+local size, count, ttl, generation, ends, last_arrival, unread, waiting, passed
 
 for n = 2, #KEYS do
     local key, verb, id = KEYS[n], ARGV[4 * n - 1], ARGV[4 * n]
     local lease, json = ARGV[4 * n + 1], ARGV[4 * n + 2]
+    local fits = verb == 'meet' or verb == 'forget'
     local answer
 
-    if key ~= brief_key and not barrier and (verb == 'meet' or verb == 'forget') then
-        local brief = redis.pcall('HMGET', key, 'brief')[1]
-        if brief then
-            size, ttl, generation, ends, last_arrival, count, waiting, passed =
-                cmsgpack.unpack(brief)
+    if fits and key ~= brief_key and not barrier then
+        local stored = redis.pcall('HMGET', key, 'brief', 'passed')
+        if stored[1] then
+            local lines
+            size, count, ttl, generation, ends, last_arrival, unread, lines =
+                unpack_struct(BRIEF, stored[1])
+            waiting, passed = string.sub(stored[1], lines), stored[2] or ''
             brief_key = now < ends and key
         end
     end
+    fits = fits and key == brief_key
 
-    local line_start = '\n' .. id .. ' '
-    if key == brief_key and not find(waiting, line_start, 1, true) then
-        local at = find(passed, line_start, 1, true)
-        if verb == 'forget' then
-            if at then
-                local following = find(passed, '\n', at + 1, true)
-                passed = sub(passed, 1, at - 1) .. (following and sub(passed, following) or '')
-                changed = true
+    local fields = fits and verb == 'meet' and json ~= '' and cjson.decode(json) or {}
+    local tidied = verb == 'forget' and id or fields.tidies and client .. ':' .. fields.tidies
+    if fits and tidied then
+        local _, before_index = find(passed, tidied .. '\0', 1, true)
+        if before_index then
+            local bit = 2 ^ string.byte(passed, before_index + 1)
+            unread, changed = unread % (bit + bit) >= bit and unread - bit or unread, true
+        elseif find(waiting, tidied .. '\0', 1, true) then
+            fits = false
+        else
+            call('HDEL', key, tidied)
+        end
+    end
+
+    if fits and verb == 'forget' then
+        answer = 'done'
+    elseif fits then
+        local index, expires = size - count - 1, now + lease
+        -- Only a client that has lost a connection can be repeating itself.
+        local repeated = epoch ~= '0'
+            and (find(waiting .. passed, id .. '\0', 1, true) or call('HMGET', key, id)[1])
+        if not repeated and (fields.parties or size) == size and expires <= now + ttl
+            and (index > 0 or unread == 0) then
+            waiting = waiting .. pack(LINE, id, index, stamp, expires, fields.on_leave or '', process)
+            if index > 0 then
+                count, ends = count + 1, expires < ends and expires or ends
+                answer = 'waiting ' .. lease
             else
-                call('HDEL', key, id)
-            end
-            answer = 'done'
-        elseif verb == 'meet' and not at then
-            local fields = json == '' and {} or cjson.decode(json)
-            local index, expires = size - count - 1, now + lease
-            -- Only a client that has lost a connection can be repeating itself.
-            local repeated = epoch ~= '0' and call('HMGET', key, id)[1]
-            local fits = (fields.parties or size) == size and expires <= now + ttl
-            if fits and not repeated and (index > 0 or passed == '') then
-                local line = format(
-                    '%s%s %d %d %s %s', line_start, stamp, index, expires, fields.on_leave or '-',
-                    process
-                )
-                if index > 0 then
-                    count, waiting, ends = count + 1, waiting .. line, math.min(ends, expires)
-                    answer = 'waiting ' .. lease
-                else
-                    local verdict = format(' passed %d ', generation)
-                    for party, owner, place in string.gmatch(waiting, '\n((%x+):%d+ %d+) (%d+)') do
-                        call('SPUBLISH', ledger .. ':' .. owner, party .. verdict .. place)
-                    end
-                    generation, count, waiting, passed = generation + 1, 0, '', waiting .. line
-                    answer = sub(verdict, 2) .. '0'
+                local verdict, at = format(' passed %d ', generation), 1
+                for _ = 1, count do
+                    local party, place, its_stamp, _, _, _, following =
+                        unpack_struct(LINE, waiting, at)
+                    call('SPUBLISH', ledger .. ':' .. string.sub(party, 1, #client),
+                        party .. ' ' .. its_stamp .. verdict .. format('%d', place))
+                    at = following
                 end
-                last_arrival, changed = now, true
+                call('HSET', key, 'passed', waiting)
+                generation, count, unread = generation + 1, 0, 2 ^ size - 1
+                waiting, passed = '', waiting
+                answer = string.sub(verdict, 2) .. '0'
             end
+            last_arrival, changed = now, true
         end
     end
 
     if changed and (not answer or KEYS[n + 1] ~= key) then
         call('HSET', brief_key, 'brief',
-            cmsgpack.pack(size, ttl, generation, ends, last_arrival, count, waiting, passed))
+            pack(BRIEF, size, count, ttl, generation, ends, last_arrival, unread) .. waiting)
         changed = false
     end
 

@@ -3,26 +3,31 @@
 local brief = {}
 
 do
-    -- Each arrival copies the lines of those before it.
-    local MAX_PARTIES = 64
+    -- Each arrival copies the lines of those before it, and has a bit in one number.
+    local MAX_PARTIES = 48
     -- Now and then the machine has to tidy up, and to extend the key's life.
     local LIFE_MS = 1000
-    local LINE = '\n(%S+) (%d+) (%d+) (%d+) (%S+) ([^\n]*)'
 
     function brief.take_back()
-        local packed = store.take_packed('brief')
+        local packed, last = store.take_packed('brief'), store.take_packed('passed') or ''
         if not packed then
             return
         end
-        local _, _, current, _, latest, _, waiting_lines, passed_lines = cmsgpack.unpack(packed)
+        local _, _, _, current, _, latest, owed, at = unpack_struct(BRIEF, packed)
         head.fresh = head.generation == current and head.fresh or nil
         head.generation, head.ends = current, math.max(head.ends, latest + head.ttl)
-        for id, _, index, expires in string.gmatch(passed_lines, LINE) do
-            local verdict = format('passed %d %s', current - 1, index)
-            parties.add_settled(id, verdict, tonumber(expires))
+
+        local id, index, its_stamp, expires, on_leave, owner
+        local in_last = 1
+        while in_last <= #last do
+            id, index, _, expires, _, _, in_last = unpack_struct(LINE, last, in_last)
+            if math.floor(owed / 2 ^ index) % 2 == 1 then
+                parties.add_settled(id, format('passed %d %d', current - 1, index), expires)
+            end
         end
-        for id, its_stamp, _, expires, on_leave, owner in string.gmatch(waiting_lines, LINE) do
-            local party = { on_leave = on_leave ~= '-' and on_leave or nil, process = owner }
+        while at <= #packed do
+            id, _, its_stamp, expires, on_leave, owner, at = unpack_struct(LINE, packed, at)
+            local party = { on_leave = on_leave ~= '' and on_leave or nil, process = owner }
             generations.count(id, party, expires - now)
             party.stamp = its_stamp
         end
@@ -34,8 +39,7 @@ do
             return 0
         end
         local good_until = math.min(now + LIFE_MS, head.ends)
-        store.put('brief',
-            cmsgpack.pack(head.parties, head.ttl, head.generation, good_until, 0, 0, '', ''))
+        store.put('brief', pack(BRIEF, head.parties, 0, head.ttl, head.generation, good_until, 0, 0))
         return now + LIFE_MS + head.ttl - head.ends
     end
 end
