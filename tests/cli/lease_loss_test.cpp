@@ -17,7 +17,7 @@ protected:
         wrapper.emplace(script("export LATCHKEY_URL=" + proxy.url() + "; exec latchkey " + command +
                                R"( -- bash -c 'echo $PPID; trap "echo TERM" TERM
             (trap "" TERM; echo $BASHPID; exec sleep 60) &
-            until read -r -t 0.05; do :; done; kill -KILL $!')"));
+            until read -r -t 0.05 || (($? == 1)); do :; done; kill -KILL $!')"));
         watchdog = read_pid(*wrapper);
         stubborn_child = read_pid(*wrapper);
     }

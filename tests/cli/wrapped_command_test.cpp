@@ -59,7 +59,7 @@ TEST_F(CliCommand, LeadsAProcessGroupOfItsOwn) {
 TEST_F(CliCommand, GetsTheSignalsSentToTheWrapperAndKeepsTheLockMeanwhile) {
     Process wrapper{script(R"(exec latchkey lock x -- bash -c '
         for name in HUP INT QUIT TERM USR1 USR2 WINCH; do trap "echo $name" $name; done
-        echo ready; until read -r -t 0.05; do :; done; exit 5')")};
+        echo ready; until read -r -t 0.05 || (($? == 1)); do :; done; exit 5')")};
     ASSERT_EQ(wrapper.read_line(), "ready");
     const std::vector<std::pair<int, std::string>> signals{
         {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"},  {SIGTERM, "TERM"},

@@ -16,3 +16,4 @@ latchkey_add_tests(job_tests
 target_compile_definitions(job_tests PRIVATE
   FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" REPLICA_PROGRAM="$<TARGET_FILE:job_replica>")
 add_dependencies(job_tests job_replica)
+latchkey_run_on_topologies(job_tests 1 "Schedulers.*:JobFailure.*:CallOnce.*:Guarding.*:Replicas.H*")

@@ -123,6 +123,7 @@ TEST_F(JobFailure, IsNotCausedByALostReplyToTheClaimOrTheVerdict) {
     ASSERT_EQ(story(1).size(), 1U);
     const auto drop_the_verdicts_reply = [&](const latchkey::Run& run) {
         runs.add(run);
+        (void)jobs.status("job"); // so that the verdict is not queued behind an unanswered look
         proxy.drop_replies(Link::commands);
     };
     jobs.add("job", FixedDelay{2s}, drop_the_verdicts_reply, {.retry = {.delay = 0s}});

@@ -9,6 +9,7 @@ target_link_libraries(test_worker PRIVATE test_exclusive)
 latchkey_add_tests(library_tests
   barrier_network_test.cpp
   barrier_test.cpp
+  burst_test.cpp
   client_test.cpp
   fixture.cpp
   fork_test.cpp
@@ -18,6 +19,7 @@ latchkey_add_tests(library_tests
   latch_test.cpp
   lease_test.cpp
   mutex_test.cpp
+  pacing_test.cpp
   process_test.cpp
   resend_test.cpp
   semaphore_test.cpp
@@ -28,4 +30,4 @@ target_link_libraries(library_tests PRIVATE test_exclusive)
 target_compile_definitions(library_tests PRIVATE
   FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" WORKER_PROGRAM="$<TARGET_FILE:test_worker>")
 add_dependencies(library_tests test_worker)
-latchkey_run_on_topologies(library_tests 6 "-SingleServer.*:TestServer.*")
+latchkey_run_on_topologies(library_tests 6 "-SingleServer.*:TestServer.*:Heavy.*")

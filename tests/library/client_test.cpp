@@ -118,8 +118,11 @@ TEST(Client, DropsIdleConnectionsThatHaveDiedSilently) {
     const auto client =
         warm_client(redis, proxy,
                     {.connect_timeout = 1s, .request_timeout = 1s, .health_check_interval = 200ms});
-    const auto healthy = proxy.accepted_connections();
-    EXPECT_TRUE(throughout(1s, [&] { return proxy.accepted_connections() == healthy; }));
+    // In a cluster it may still be meeting its shards.
+    EXPECT_TRUE(eventually([&] {
+        const auto healthy = proxy.accepted_connections();
+        return throughout(1s, [&] { return proxy.accepted_connections() == healthy; });
+    }));
     for (const auto link : {Link::wakeups, Link::commands}) {
         const auto before = proxy.accepted_connections();
         proxy.swallow(link);

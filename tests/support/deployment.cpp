@@ -19,10 +19,8 @@ std::string chosen_topology() {
 }
 
 std::unique_ptr<Topology> start_topology(const std::string& name) {
-    // Nothing here is to fail over. Compression would hide a new waiter from `stored_bytes`.
-    TopologyOptions options{.tls = name == "tls",
-                            .failure_timeout = std::chrono::minutes{2},
-                            .configuration = "rdbcompression no"};
+    // Nothing here is to fail over.
+    TopologyOptions options{.tls = name == "tls", .failure_timeout = std::chrono::minutes{2}};
     if (name == "cluster") {
         return std::make_unique<Cluster>(options);
     }

@@ -15,6 +15,9 @@
 
 namespace latchkey::test {
 
+/// How much a stored object grows by a waiter, at least. A renewal may add a few bytes too.
+inline constexpr std::size_t least_record_size = 12;
+
 /// The Redis that one test runs against. Tests reach it only through this class, so that they do
 /// not depend on how many servers there are or how clients find them.
 ///
@@ -44,6 +47,7 @@ public:
 
     /// How many keys there are, not counting the permanent ledgers.
     [[nodiscard]] std::size_t stored_objects() const;
+    [[nodiscard]] std::size_t stored_bytes() const;
     void delete_objects() const;
 
     /// How many clients listen for wake-ups. In a cluster each may do so on many channels.
@@ -56,7 +60,6 @@ public:
     /// Calls `start`, which begins a wait, and returns its result once the server has the waiter.
     template <class Start>
     [[nodiscard]] auto once_queued(Start start) const {
-        constexpr std::size_t least_record_size = 12; // a renewal may add a few bytes too
         const auto before = stored_bytes();
         auto waiter = start();
         if (!eventually([&] { return stored_bytes() >= before + least_record_size; })) {
@@ -73,8 +76,6 @@ public:
     [[nodiscard]] testing::Server& single_server();
 
 private:
-    [[nodiscard]] std::size_t stored_bytes() const;
-
     struct State;
     std::unique_ptr<State> state_;
 };

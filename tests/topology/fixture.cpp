@@ -1,6 +1,7 @@
 #include "topology/fixture.hpp"
 
 #include "redis/keyspace.hpp"
+#include "support/deployment.hpp"
 
 #include <cstdlib>
 
@@ -11,19 +12,16 @@ namespace {
 // NOLINTNEXTLINE(concurrency-mt-unsafe): before main
 [[maybe_unused]] const int files_in_memory = ::setenv("TMPDIR", "/dev/shm", 0);
 
-/// An object's hash has a field for each waiter, and a lone holder is a string.
-std::int64_t fields_of(const Node& primary, const std::string& name) {
-    const auto key = key_of(name);
-    return primary.command({"TYPE", key}).text == "hash" ? primary.command({"HLEN", key}).integer
-                                                         : 0;
+std::size_t size_of(const Node& primary, const std::string& name) {
+    return primary.command({"DUMP", key_of(name)}).text.size();
 }
 
 template <class Result>
 Background<Result> once_queued(const Node& primary, const std::string& name,
                                std::function<Result(std::stop_token)> wait) {
-    const auto before = fields_of(primary, name);
+    const auto before = size_of(primary, name);
     Background<Result> waiter{std::move(wait)};
-    EXPECT_TRUE(eventually([&] { return fields_of(primary, name) > before; }));
+    EXPECT_TRUE(eventually([&] { return size_of(primary, name) >= before + least_record_size; }));
     return waiter;
 }
 

@@ -57,7 +57,8 @@ TEST_F(StrictTls, IsSetUpFromTheProgramsFlagsOrEnvironment) {
     const auto locks = [&](std::vector<std::string> words, std::vector<std::string> environment) {
         words.insert(words.begin(), {LATCHKEY_PROGRAM, "lock", "orders", "--url", url});
         words.insert(words.end(), {"--", "echo", "held"});
-        return Process{words, {.environment = std::move(environment)}}.read_line() == "held";
+        Process program{words, {.environment = std::move(environment)}};
+        return program.wait() == 0 && program.output() == "held\n";
     };
     const std::vector<std::string> identity{"LATCHKEY_TLS_CERT=" + tls.cert_file,
                                             "LATCHKEY_TLS_KEY=" + tls.key_file};

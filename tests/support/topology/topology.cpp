@@ -129,7 +129,9 @@ void Topology::launch(Node& node, const std::string& configuration,
 
 void Topology::launch_data_server(Node& node, const std::string& configuration) const {
     // A replica that is sent a file, not a stream, gets writes without first waiting a second.
+    // Compression would hide a new waiter from tests that watch an object's size.
     launch(node, fmt::format("repl-diskless-sync no\n"
+                             "rdbcompression no\n"
                              "repl-ping-replica-period 1\n"
                              "replica-announce-port {}\n"
                              "appendonly {}\n"
