@@ -6,3 +6,5 @@ foreach(example nightly_jobs request_gate resize_semaphore timed_lock wait_for_s
   target_link_libraries(${example} PRIVATE latchkey::latchkey)
   add_test(NAME Example.${example} COMMAND with_server $<TARGET_FILE:${example}>)
 endforeach()
+
+add_subdirectory(async)

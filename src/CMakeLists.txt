@@ -51,7 +51,10 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedLua.cmake)
 latchkey_embed_lua(latchkey redis/rights.lua)
 
 add_subdirectory(sync)
+add_subdirectory(phaser)
 add_subdirectory(jobs)
+add_subdirectory(redisson)
+add_subdirectory(async)
 add_subdirectory(testing)
 
 # A unity build compiles each directory as one unit, so that a change costs only its own.

@@ -2,10 +2,15 @@
 
 #include <latchkey/barrier.hpp>
 #include <latchkey/client_options.hpp>
+#include <latchkey/election.hpp>
 #include <latchkey/latch.hpp>
+#include <latchkey/multi_lock.hpp>
 #include <latchkey/mutex.hpp>
 #include <latchkey/once.hpp>
+#include <latchkey/phaser.hpp>
+#include <latchkey/redisson.hpp>
 #include <latchkey/semaphore.hpp>
+#include <latchkey/shared_mutex.hpp>
 
 #include <concepts>
 #include <cstdint>
@@ -13,6 +18,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace latchkey {
 
@@ -43,6 +49,13 @@ public:
     [[nodiscard]] const std::string& address() const noexcept;
 
     [[nodiscard]] Mutex mutex(std::string_view name, const MutexOptions& options = {}) const;
+    /// `mutex(name)` is its exclusive side.
+    [[nodiscard]] SharedMutex shared_mutex(std::string_view name,
+                                           const MutexOptions& options = {}) const;
+    /// The mutexes of these names, all or none.
+    [[nodiscard]] MultiLock multi_lock(const std::vector<std::string>& names,
+                                       const MutexOptions& options = {}) const;
+    [[nodiscard]] Election election(std::string_view name, const HoldOptions& options = {}) const;
 
     [[nodiscard]] Semaphore semaphore(std::string_view name, std::int64_t permits,
                                       const SemaphoreOptions& options = {}) const;
@@ -59,6 +72,11 @@ public:
                                   BarrierOptions options = {}) const;
     /// Joins without creating.
     [[nodiscard]] Barrier barrier(std::string_view name, BarrierOptions options = {}) const;
+
+    [[nodiscard]] Phaser phaser(std::string_view name, PhaserOptions options = {}) const;
+
+    /// Objects that are shared with Java's Redisson.
+    [[nodiscard]] Redisson redisson() const;
 
     /// `std::call_once` across processes, for migrations: one caller runs `function` under a lease,
     /// and the others wait for its success. That is recorded together with the release, and later

@@ -1,21 +1,27 @@
 #pragma once
 
+#include <latchkey/async.hpp>
 #include <latchkey/barrier.hpp>
 #include <latchkey/client.hpp>
 #include <latchkey/client_options.hpp>
 #include <latchkey/cron.hpp>
 #include <latchkey/duration.hpp>
+#include <latchkey/election.hpp>
 #include <latchkey/errors.hpp>
 #include <latchkey/guarded.hpp>
 #include <latchkey/job_history.hpp>
 #include <latchkey/latch.hpp>
 #include <latchkey/lease.hpp>
 #include <latchkey/limits.hpp>
+#include <latchkey/multi_lock.hpp>
 #include <latchkey/mutex.hpp>
 #include <latchkey/once.hpp>
+#include <latchkey/phaser.hpp>
+#include <latchkey/redisson.hpp>
 #include <latchkey/retry.hpp>
 #include <latchkey/schedule.hpp>
 #include <latchkey/scheduler.hpp>
 #include <latchkey/semaphore.hpp>
+#include <latchkey/shared_mutex.hpp>
 #include <latchkey/text.hpp>
 #include <latchkey/timestamp.hpp>

@@ -7,6 +7,7 @@ target_link_libraries(latchkey_torture_check PUBLIC latchkey::latchkey fmt::fmt)
 latchkey_add_tests(torture_checker_tests checker_test.cpp)
 target_link_libraries(torture_checker_tests PRIVATE latchkey_torture_check)
 
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp) # each registers itself
 add_executable(latchkey_torture
   main.cpp
   worker.cpp
@@ -17,14 +18,7 @@ add_executable(latchkey_torture
   run/run.cpp
   run/seat.cpp
   run/server_faults.cpp
-  workloads/barrier.cpp
-  workloads/latch.cpp
-  workloads/mutex.cpp
-  workloads/naive.cpp
-  workloads/once.cpp
-  workloads/scheduler.cpp
-  workloads/semaphore.cpp
-  workloads/turns.cpp)
+  ${workloads})
 target_link_libraries(latchkey_torture PRIVATE latchkey_torture_check latchkey_topology)
 
 function(add_torture_test name)

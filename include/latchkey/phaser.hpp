@@ -1,0 +1,8 @@
+#pragma once
+
+namespace latchkey {
+
+struct PhaserOptions {};
+class Phaser {};
+
+} // namespace latchkey

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace latchkey {
+
+class Redisson {};
+
+} // namespace latchkey

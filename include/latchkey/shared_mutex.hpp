@@ -1,0 +1,7 @@
+#pragma once
+
+namespace latchkey {
+
+class SharedMutex {};
+
+} // namespace latchkey
