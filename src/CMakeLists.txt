@@ -31,6 +31,7 @@ add_library(latchkey
   engine/driver.cpp
   engine/engine.cpp
   engine/entry.cpp
+  engine/flight.cpp
   engine/hold.cpp
   engine/lease.cpp
   engine/object.cpp)
@@ -54,7 +55,6 @@ add_subdirectory(sync)
 add_subdirectory(phaser)
 add_subdirectory(jobs)
 add_subdirectory(redisson)
-add_subdirectory(async)
 add_subdirectory(testing)
 
 # A unity build compiles each directory as one unit, so that a change costs only its own.

@@ -53,6 +53,13 @@ void Driver::wake(Sleeper& sleeper) {
     }
 }
 
+void Driver::add_absentee() {
+    ++parked_;
+    if (!loop_.attended()) {
+        summons_.notify_one();
+    }
+}
+
 // An exception from a handler leaves the loop's state unknown, and going on could grant wrongly.
 void Driver::run_one(redis::Loop::Guard& guard) {
     [&]() noexcept {

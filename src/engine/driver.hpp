@@ -42,6 +42,10 @@ public:
     void sleep(redis::Loop::Guard& guard, Sleeper& sleeper);
     void wake(Sleeper& sleeper);
 
+    /// Counts a waiter that has no thread with which to run the loop.
+    void add_absentee();
+    void remove_absentee() { --parked_; }
+
 private:
     void lead(redis::Loop::Guard& guard, Sleeper& sleeper);
     void run_in_background();

@@ -52,6 +52,16 @@ Answer Engine::call(const std::shared_ptr<const Object>& object, const redis::Ve
     });
 }
 
+// A forked child can stop a token that its parent was waiting with.
+void Engine::stop(const std::weak_ptr<Wait>& wait) {
+    if (!inherited()) {
+        const redis::Loop::Guard guard{loop_};
+        if (const auto under_way = wait.lock()) {
+            under_way->stop();
+        }
+    }
+}
+
 void Engine::submit(redis::Request request) {
     if (request.verb->recorded) {
         request.fields.add("recorded", true);

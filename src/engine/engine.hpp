@@ -40,7 +40,14 @@ public:
 
     /// The same for a `begin` that returns a `std::shared_ptr<Wait>`, which `stop` stops.
     template <class Value, class Begin>
+    Value block(const std::stop_token& stop, Begin&& begin);
+
+    /// The same, but throws `Stopped` without beginning if `stop` is stopped already.
+    template <class Value, class Begin>
     Value block(const Object& object, const std::stop_token& stop, Begin&& begin);
+
+    /// Stops the wait, if it is under way. `wait` is read under the lock.
+    void stop(const std::weak_ptr<Wait>& wait);
 
     /// One request that is not a wait. Throws `Unavailable` or `Misconfigured`.
     Answer call(const std::shared_ptr<const Object>& object, const redis::Verb& verb,
@@ -78,6 +85,7 @@ public:
         return *static_cast<State*>(state.get());
     }
 
+    [[nodiscard]] Driver& driver() { return driver_; }
     void submit(redis::Request request);
     [[nodiscard]] std::uint64_t next_subject() { return ++last_subject_; }
 
@@ -150,24 +158,21 @@ Value Engine::block(Begin&& begin) {
 }
 
 template <class Value, class Begin>
-Value Engine::block(const Object& object, const std::stop_token& stop, Begin&& begin) {
+Value Engine::block(const std::stop_token& stop, Begin&& begin) {
     std::weak_ptr<Wait> wait;
-    const std::stop_callback on_stop{stop, [this, &wait] {
-                                         // A forked child can stop a token that a thread of its
-                                         // parent was waiting with.
-                                         if (!inherited()) {
-                                             const redis::Loop::Guard guard{loop_};
-                                             if (const auto under_way = wait.lock()) {
-                                                 under_way->stop();
-                                             }
-                                         }
-                                     }};
-    return block<Value>([&](Completion<Value> done) {
+    const std::stop_callback on_stop{stop, [this, &wait] { this->stop(wait); }};
+    return block<Value>(
+        [&](Completion<Value> done) { wait = std::forward<Begin>(begin)(std::move(done)); });
+}
+
+template <class Value, class Begin>
+Value Engine::block(const Object& object, const std::stop_token& stop, Begin&& begin) {
+    return block<Value>(stop, [&](Completion<Value> done) -> std::shared_ptr<Wait> {
         if (stop.stop_requested()) {
             done(stopped(object));
-        } else {
-            wait = std::forward<Begin>(begin)(std::move(done));
+            return nullptr;
         }
+        return std::forward<Begin>(begin)(std::move(done));
     });
 }
 
