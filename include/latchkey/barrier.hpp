@@ -1,5 +1,6 @@
 #pragma once
 
+#include <latchkey/async.hpp>
 #include <latchkey/duration.hpp>
 #include <latchkey/lease.hpp>
 #include <latchkey/limits.hpp>
@@ -122,6 +123,11 @@ public:
                           const std::stop_token& stop = {}) const {
         return arrive_and_wait_for(Duration::until(deadline), stop);
     }
+
+    /// The same waits without a thread; see `Operation`.
+    Operation<Arrival> async_arrive_and_wait(const Party& party = {}) const;
+    Operation<std::optional<Arrival>> async_arrive_and_wait_for(Duration timeout,
+                                                                const Party& party = {}) const;
 
     /// Starts from generation 0 if the barrier is missing, broken or used up, or is idle and was
     /// declared otherwise. A working barrier is left as it is. The handle must have a number of

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <latchkey/async.hpp>
 #include <latchkey/duration.hpp>
 
 #include <chrono>
@@ -58,6 +59,10 @@ public:
                                   const std::stop_token& stop = {}) const {
         return wait_for(Duration::until(deadline), stop);
     }
+
+    /// The same waits without a thread; see `Operation`.
+    Operation<void> async_wait() const;
+    Operation<bool> async_wait_for(Duration timeout) const;
 
     /// What is left to count.
     [[nodiscard]] std::int64_t count() const;

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <stdexcept>
 #include <utility>
 
 namespace latchkey::sync {
@@ -63,6 +64,26 @@ std::exception_ptr refusal(const engine::Object& object, const engine::Answer& a
 }
 
 } // namespace
+
+Agenda Agenda::repeating(std::shared_ptr<const engine::Object> object, const redis::Verb& wait,
+                         const redis::Fields& fields, const redis::Verb& forget) {
+    return {.object = std::move(object),
+            .lease = default_lease,
+            .first = &wait,
+            .first_fields = fields,
+            .again = &wait,
+            .again_fields = fields,
+            .forget = &forget};
+}
+
+void check_ordinal(const engine::Object& object, std::string_view what, std::int64_t number) {
+    // Far more than can ever pass, and exact in the server's Lua.
+    constexpr std::int64_t highest = std::int64_t{1} << 52U;
+    if (number < 0 || number > highest) {
+        throw std::invalid_argument{
+            object.describe(fmt::format("{} must be from 0 to 2^52, not {}", what, number))};
+    }
+}
 
 engine::Answer expect(const engine::Object& object, engine::Answer answer,
                       std::initializer_list<std::string_view> expected) {

@@ -27,7 +27,15 @@ struct Agenda {
     const redis::Verb* again;
     redis::Fields again_fields;
     const redis::Verb* forget;
+
+    /// For a waiter that asks the same each time, and whose death harms nobody.
+    [[nodiscard]] static Agenda repeating(std::shared_ptr<const engine::Object> object,
+                                          const redis::Verb& wait, const redis::Fields& fields,
+                                          const redis::Verb& forget);
 };
+
+/// Throws `std::invalid_argument` for what cannot be the number of a generation or a phase.
+void check_ordinal(const engine::Object& object, std::string_view what, std::int64_t number);
 
 /// Throws what a latch's or barrier's answer stands for, unless it is one of those expected.
 engine::Answer expect(const engine::Object& object, engine::Answer answer,

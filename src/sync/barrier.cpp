@@ -1,5 +1,6 @@
 #include <latchkey/barrier.hpp>
 
+#include "engine/errand.hpp"
 #include "scripts/barrier.hpp"
 #include "sync/attendance.hpp"
 #include "sync/barrier_state.hpp"
@@ -26,9 +27,6 @@ constexpr redis::Verb cancel{.script = script, .name = "cancel", .recorded = tru
 constexpr redis::Verb reset{.script = script, .name = "reset", .recorded = true};
 } // namespace barrier_verbs
 
-/// Far more than a barrier can pass, and exact in the server's Lua.
-constexpr std::int64_t max_generation = std::int64_t{1} << 52U;
-
 engine::Answer call(const sync::BarrierState& barrier, const redis::Verb& verb,
                     std::string_view expected) {
     return sync::expect(*barrier.object,
@@ -41,12 +39,7 @@ sync::Agenda agenda_for(const sync::BarrierState& barrier, const Party& party) {
     fields.add("acts", static_cast<bool>(barrier.options.action))
         .add("generation", party.generation);
     if (!party.id.empty()) {
-        barrier.object->check_id(party.id);
         fields.add("id", party.id);
-    }
-    if (party.generation && (*party.generation < 0 || *party.generation > max_generation)) {
-        throw std::invalid_argument{barrier.object->describe(
-            "a generation must be from 0 to 2^52, not " + std::to_string(*party.generation))};
     }
     const bool plain =
         party.id.empty() && !party.generation && !barrier.options.action && !barrier.options.once;
@@ -59,31 +52,44 @@ sync::Agenda agenda_for(const sync::BarrierState& barrier, const Party& party) {
             .forget = &barrier_verbs::forget};
 }
 
-Verdict run_action(const sync::BarrierState& barrier, engine::Engine& engine,
-                   sync::Attendance& attendance, Lease lease, const std::stop_token& stop) {
-    const auto report = [&](bool succeeded) {
-        if (engine.inherited()) {
-            throw LeaseLost{barrier.object->describe("the action belongs to the parent process")};
+struct Meeting {
+    using Raw = Verdict;
+
+    Meeting(std::shared_ptr<const sync::BarrierState> state, Duration patience, Party who)
+        : core{state->core}, object{state->object}, barrier{std::move(state)}, timeout{patience},
+          party{std::move(who)} {
+        if (!party.id.empty()) {
+            object->check_id(party.id);
         }
-        lease = {};
-        // The action has run, so the report is made even if the caller is already stopping.
-        return engine.block<Verdict>(
-            *barrier.object, stop.stop_requested() ? std::stop_token{} : stop,
-            [&](engine::Completion<Verdict> done) {
-                return attendance.report(succeeded, stop.stop_requested(), std::move(done));
-            });
-    };
-    try {
-        barrier.options.action(lease);
-    } catch (...) {
-        try {
-            report(false);
-        } catch (const Error&) { // NOLINT(bugprone-empty-catch): the action's error says more
+        if (party.generation) {
+            sync::check_ordinal(*object, "a generation", *party.generation);
         }
-        throw;
     }
-    return report(true);
-}
+
+    std::shared_ptr<engine::Wait> start(engine::Engine& engine, engine::Completion<Verdict> done) {
+        auto started =
+            engine.start<sync::Attendance>(agenda_for(*barrier, party), timeout, std::move(done));
+        attendance = started.get();
+        return started;
+    }
+
+    static std::shared_ptr<engine::Hold> call_to_act(const Verdict& verdict) { return verdict.act; }
+    void act(const Verdict& /*call*/, const Lease& lease) const { barrier->options.action(lease); }
+    std::shared_ptr<engine::Wait> report(engine::Engine& /*engine*/, bool succeeded, bool hurried,
+                                         engine::Completion<Verdict> done) const {
+        return attendance->report(succeeded, hurried, std::move(done));
+    }
+
+    static std::optional<Arrival> finish(const Verdict& verdict) { return verdict.passed; }
+
+    std::shared_ptr<engine::Core> core;
+    std::shared_ptr<const engine::Object> object;
+    std::shared_ptr<const sync::BarrierState> barrier;
+    Duration timeout;
+    Party party;
+    /// The engine keeps it from the call to act until the report is answered.
+    sync::Attendance* attendance = nullptr;
+};
 
 } // namespace
 
@@ -120,22 +126,16 @@ Arrival Barrier::arrive_and_wait(const Party& party, const std::stop_token& stop
 
 std::optional<Arrival> Barrier::arrive_and_wait_for(Duration timeout, const Party& party,
                                                     const std::stop_token& stop) const {
-    sync::Agenda agenda = agenda_for(*state_, party);
-    engine::Engine& engine = state_->core->engine();
-    // The engine keeps it from the call to act until the report is answered.
-    sync::Attendance* attendance = nullptr;
-    auto verdict =
-        engine.block<Verdict>(*state_->object, stop, [&](engine::Completion<Verdict> done) {
-            auto started =
-                engine.start<sync::Attendance>(std::move(agenda), timeout, std::move(done));
-            attendance = started.get();
-            return started;
-        });
-    if (verdict.act) {
-        verdict = run_action(*state_, engine, *attendance,
-                             state_->core->lease(std::move(verdict.act)), stop);
-    }
-    return verdict.passed;
+    return engine::run(Meeting{state_, timeout, party}, stop);
+}
+
+Operation<Arrival> Barrier::async_arrive_and_wait(const Party& party) const {
+    return engine::untimed(Meeting{state_, Duration::forever(), party});
+}
+
+Operation<std::optional<Arrival>> Barrier::async_arrive_and_wait_for(Duration timeout,
+                                                                     const Party& party) const {
+    return engine::operation(Meeting{state_, timeout, party});
 }
 
 void Barrier::create() const {

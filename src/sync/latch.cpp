@@ -1,5 +1,6 @@
 #include <latchkey/latch.hpp>
 
+#include "engine/errand.hpp"
 #include "scripts/latch.hpp"
 #include "sync/attendance.hpp"
 #include "sync/latch_state.hpp"
@@ -33,6 +34,25 @@ engine::Answer call(const sync::LatchState& latch, const redis::Verb& verb, redi
     return sync::expect(*latch.object,
                         latch.core->engine().call(latch.object, verb, std::move(fields)), expected);
 }
+
+struct LatchWait {
+    using Raw = sync::Verdict;
+
+    std::shared_ptr<const sync::LatchState> latch;
+    Duration timeout;
+    std::shared_ptr<engine::Core> core = latch->core;
+    std::shared_ptr<const engine::Object> object = latch->object;
+
+    std::shared_ptr<engine::Wait> start(engine::Engine& engine,
+                                        engine::Completion<Raw> done) const {
+        return engine.start<sync::Attendance>(sync::Agenda::repeating(object, latch_verbs::wait,
+                                                                      latch->declaration,
+                                                                      latch_verbs::forget),
+                                              timeout, std::move(done));
+    }
+
+    static bool finish(const Raw& verdict) { return verdict.passed.has_value(); }
+};
 
 } // namespace
 
@@ -90,18 +110,15 @@ bool Latch::try_wait() const {
 }
 
 bool Latch::wait_for(Duration timeout, const std::stop_token& stop) const {
-    engine::Engine& engine = state_->core->engine();
-    const auto begin = [&](engine::Completion<sync::Verdict> done) {
-        return engine.start<sync::Attendance>(sync::Agenda{.object = state_->object,
-                                                           .lease = default_lease,
-                                                           .first = &latch_verbs::wait,
-                                                           .first_fields = state_->declaration,
-                                                           .again = &latch_verbs::wait,
-                                                           .again_fields = state_->declaration,
-                                                           .forget = &latch_verbs::forget},
-                                              timeout, std::move(done));
-    };
-    return engine.block<sync::Verdict>(*state_->object, stop, begin).passed.has_value();
+    return engine::run(LatchWait{.latch = state_, .timeout = timeout}, stop);
+}
+
+Operation<void> Latch::async_wait() const {
+    return engine::untimed(LatchWait{.latch = state_, .timeout = Duration::forever()});
+}
+
+Operation<bool> Latch::async_wait_for(Duration timeout) const {
+    return engine::operation(LatchWait{.latch = state_, .timeout = timeout});
 }
 
 std::int64_t Latch::count() const {
