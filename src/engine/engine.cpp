@@ -174,7 +174,8 @@ void Engine::on_message(std::string_view message) {
 void Engine::recheck(const redis::Groups& groups) {
     std::map<std::uint64_t, std::shared_ptr<Entry>> ordered;
     for (const auto& [subject, entry] : entries_) {
-        if (groups[session_.group_of(entry->object().bucket)]) {
+        const std::uint16_t group = session_.group_of(entry->object().bucket);
+        if (group < groups.size() && groups[group]) {
             ordered.emplace(subject, entry);
         }
     }
