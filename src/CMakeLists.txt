@@ -33,6 +33,7 @@ add_library(latchkey
   engine/entry.cpp
   engine/flight.cpp
   engine/hold.cpp
+  engine/joint_hold.cpp
   engine/lease.cpp
   engine/object.cpp)
 add_library(latchkey::latchkey ALIAS latchkey)

@@ -2,6 +2,7 @@
 
 #include <latchkey/duration.hpp>
 #include <latchkey/lease.hpp>
+#include <latchkey/lockable.hpp>
 #include <latchkey/mutex.hpp>
 #include <latchkey/semaphore.hpp>
 
@@ -18,7 +19,7 @@ namespace detail {
 /// Holds a lock or one permit for the length of a guarded call, unless it was busy.
 class Guard {
 public:
-    Guard(const Mutex& mutex, Duration wait, const std::stop_token& stop);
+    Guard(const Lockable& lock, Duration wait, const std::stop_token& stop);
     Guard(const Semaphore& semaphore, Duration wait, const std::stop_token& stop);
     Guard(const Guard&) = delete;
     Guard& operator=(const Guard&) = delete;
@@ -31,7 +32,7 @@ public:
     void check() const;
 
 private:
-    std::optional<Mutex> mutex_;
+    std::optional<Lockable> lock_;
     std::optional<Semaphore> semaphore_;
     std::optional<Lease> permit_;
     const Lease* lease_ = nullptr;
@@ -70,7 +71,7 @@ public:
 private:
     template <class... Args>
     [[nodiscard]] auto lock_for(const Args&... args) const {
-        if constexpr (std::same_as<Lock, Mutex> || std::same_as<Lock, Semaphore>) {
+        if constexpr (std::derived_from<Lock, Lockable> || std::same_as<Lock, Semaphore>) {
             return lock_;
         } else {
             return std::invoke(lock_, args...);
@@ -114,8 +115,9 @@ private:
 ///     auto ship = guarded([=](int id) { return client.mutex("orders/" + std::to_string(id)); },
 ///                         3s, [](const Lease& lease, int id) { /* lease.token() */ });
 ///
-/// `lock` is a `Mutex`, a `Semaphore`, or a function from the call's arguments to either. A body
-/// that takes a `const Lease&` as its first or last parameter is given the lease.
+/// `lock` is a `Semaphore`, any `Lockable` (a `Mutex`, either side of a `SharedMutex`, a
+/// `MultiLock`), or a function from the call's arguments to one of those. A body that takes a
+/// `const Lease&` as its first or last parameter is given the lease.
 ///
 /// A call returns the body's result in an optional, which is empty if the lock stayed busy for
 /// `wait` and the body did not run; for a void body, true or false. It throws `LeaseLost` if the

@@ -13,6 +13,7 @@
 #include <latchkey/latch.hpp>
 #include <latchkey/lease.hpp>
 #include <latchkey/limits.hpp>
+#include <latchkey/lockable.hpp>
 #include <latchkey/multi_lock.hpp>
 #include <latchkey/mutex.hpp>
 #include <latchkey/once.hpp>

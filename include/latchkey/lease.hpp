@@ -75,6 +75,8 @@ struct Holder {
     /// While threads of one client pass a lock among themselves, the first token of their turn.
     std::uint64_t token = 0;
     std::int64_t permits = 1;
+    /// It is a reader of a `SharedMutex`, and its `permits` are 0.
+    bool shared = false;
 };
 
 /// How a lock or permits are held.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <latchkey/async.hpp>
 #include <latchkey/duration.hpp>
 #include <latchkey/lease.hpp>
 
@@ -13,6 +14,9 @@
 
 namespace latchkey {
 
+namespace detail {
+class Guard;
+}
 namespace sync {
 struct Pool;
 }
@@ -45,6 +49,11 @@ public:
         return try_acquire_for(Duration::until(deadline), permits, stop);
     }
 
+    /// The same waits without a thread; see `Operation`.
+    [[nodiscard]] Operation<Lease> async_acquire(std::int64_t permits = 1) const;
+    [[nodiscard]] Operation<std::optional<Lease>>
+    async_try_acquire_for(Duration timeout, std::int64_t permits = 1) const;
+
     /// Permits that nobody holds; never below zero.
     [[nodiscard]] std::int64_t available() const;
     [[nodiscard]] std::vector<Holder> holders() const;
@@ -62,6 +71,7 @@ public:
 
 private:
     friend class Client;
+    friend class detail::Guard;
     explicit Semaphore(std::shared_ptr<const sync::Pool> pool) noexcept;
 
     std::shared_ptr<const sync::Pool> pool_;

@@ -2,6 +2,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/entry.hpp"
+#include "engine/joint_hold.hpp"
 
 #include <utility>
 
@@ -48,7 +49,9 @@ std::stop_token Hold::stop_token() {
 }
 
 void Hold::end(Completion<bool> confirm) {
-    if (entry_ != nullptr) {
+    if (const auto whole = whole_.lock()) {
+        whole->on_loss_told();
+    } else if (entry_ != nullptr) {
         entry_->end_hold(std::move(confirm));
     } else if (confirm) {
         confirm(held_throughout_);

@@ -1,12 +1,8 @@
 #include <latchkey/guarded.hpp>
 
-#include "engine/core.hpp"
-#include "engine/hold.hpp"
+#include "sync/pool.hpp"
 
 #include <latchkey/errors.hpp>
-#include <latchkey/text.hpp>
-
-#include <fmt/core.h>
 
 namespace latchkey::detail {
 namespace {
@@ -16,10 +12,10 @@ thread_local const Guard* innermost = nullptr;
 
 } // namespace
 
-Guard::Guard(const Mutex& mutex, Duration wait, const std::stop_token& stop) {
-    if (mutex.try_lock_for(wait, stop)) {
-        mutex_ = mutex;
-        lease_ = &mutex.current_lease();
+Guard::Guard(const Lockable& lock, Duration wait, const std::stop_token& stop) {
+    if (lock.try_lock_for(wait, stop)) {
+        lock_ = lock;
+        lease_ = &lock.current_lease();
     }
 }
 
@@ -40,8 +36,8 @@ Guard::Guard(const Semaphore& semaphore, Duration wait, const std::stop_token& s
 }
 
 Guard::~Guard() {
-    if (mutex_) {
-        mutex_->unlock();
+    if (lock_) {
+        lock_->unlock();
     } else if (permit_) {
         innermost = outer_;
     }
@@ -49,11 +45,10 @@ Guard::~Guard() {
 
 void Guard::check() const {
     if (!lease_->valid()) {
-        throw LeaseLost{fmt::format(
-            "{} {} on {}: the lease ended during a guarded call, so others may have run at the "
-            "same time; check what the call did, and give it a longer lease",
-            mutex_ ? "mutex" : "semaphore", quote(mutex_ ? mutex_->name() : semaphore_->name()),
-            engine::Core::hold_of(*lease_)->engine().settings().address)};
+        const sync::Lock& lock = lock_ ? lock_->state() : *semaphore_->pool_;
+        throw LeaseLost{lock.object().describe(
+            "the lease ended during a guarded call, so others may have run at the same time; "
+            "check what the call did, and give it a longer lease")};
     }
 }
 

@@ -47,32 +47,11 @@ Client Client::from_environment(ClientOptions options) {
 void Client::ping() const {
     auto server = std::make_shared<const engine::Object>(engine::Object{
         redis::object_key(core_->settings()->prefix, ""), "", "", core_->settings()});
-    static_cast<void>(
-        sync::Pool{.core = core_, .claim = {.object = std::move(server), .options = {}}}
-            .available());
+    static_cast<void>(sync::Pool{core_, {.object = std::move(server), .options = {}}}.available());
 }
 
 const std::string& Client::address() const noexcept {
     return core_->settings()->address;
-}
-
-Mutex Client::mutex(std::string_view name, const MutexOptions& options) const {
-    return Mutex{
-        sync::Pool::make(core_, {.object = core_->object("mutex", name), .options = options})};
-}
-
-Semaphore Client::semaphore(std::string_view name, std::int64_t permits,
-                            const SemaphoreOptions& options) const {
-    return Semaphore{sync::Pool::make(core_, {.object = core_->object("semaphore", name),
-                                              .options = options,
-                                              .semaphore = true,
-                                              .permits = permits})};
-}
-
-Semaphore Client::semaphore(std::string_view name, const SemaphoreOptions& options) const {
-    return Semaphore{sync::Pool::make(
-        core_,
-        {.object = core_->object("semaphore", name), .options = options, .semaphore = true})};
 }
 
 Latch Client::latch(std::string_view name, std::int64_t count, const LatchOptions& options) const {

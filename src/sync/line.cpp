@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds patience_in_line{20};
 /// Looks claims up without copying their names.
 struct SameClaim {
     static auto terms(const Claim* claim) {
-        return std::tie(claim->object->text, claim->semaphore, claim->permits, claim->weight,
+        return std::tie(claim->object->text, claim->kind, claim->permits, claim->weight,
                         claim->options.lease);
     }
     std::size_t operator()(const Claim* claim) const {
@@ -103,7 +103,7 @@ std::shared_ptr<engine::Wait> start_acquire(engine::Engine& engine, Claim claim,
         waiter->start(std::move(claim), Line::Mode::try_once,
                       redis::from_now(engine.settings().request_timeout));
     } else {
-        const bool shares = claim.options.renew && !claim.options.fair;
+        const bool shares = claim.takes_turns();
         waiter->start(std::move(claim), shares ? Line::Mode::shared : Line::Mode::alone,
                       redis::from_now(timeout));
     }
@@ -199,8 +199,8 @@ void Line::mark_overdue() {
 
 // There are never more tickets than waiters, so each grant has someone to go to.
 void Line::balance() {
-    const auto slots =
-        static_cast<std::size_t>(std::max<std::int64_t>(1, capacity_ / claim_.weight));
+    const auto slots = static_cast<std::size_t>(
+        mode_ == Mode::shared ? std::max<std::int64_t>(1, capacity_ / claim_.weight) : 1);
     const auto tickets_for = [this](std::size_t room) {
         return std::max(overdue_.size(), std::min(waiter_count(), room));
     };

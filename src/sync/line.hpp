@@ -2,6 +2,7 @@
 
 #include "engine/engine.hpp"
 #include "sync/claim.hpp"
+#include "sync/lock.hpp"
 
 #include <cstdint>
 #include <list>

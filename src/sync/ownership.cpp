@@ -1,7 +1,10 @@
 #include "sync/ownership.hpp"
 
+#include "sync/pool.hpp"
+
 #include <pthread.h>
 
+#include <algorithm>
 #include <memory>
 #include <string_view>
 #include <unordered_map>
@@ -10,22 +13,18 @@
 namespace latchkey::sync {
 namespace {
 
-struct Locked {
-    const engine::Core* core;
-    /// Keeps the map's key alive.
-    std::shared_ptr<const engine::Object> object;
-    Ownership ownership;
+/// By the key of each object.
+using Locks = std::unordered_multimap<std::string_view, std::shared_ptr<Ownership>>;
 
-    [[nodiscard]] engine::Hold& hold() const { return *engine::Core::hold_of(ownership.lease); }
-};
-
-using Locks = std::unordered_multimap<std::string_view, Locked>;
+engine::Hold& hold_of(const Ownership& own) {
+    return *engine::Core::hold_of(own.lease);
+}
 
 // The work that the lock guards may be half done, so it runs out as a dead process's would.
 void on_thread_exit(void* locks) {
     const std::unique_ptr<Locks> owned{static_cast<Locks*>(locks)};
-    for (const auto& [name, locked] : *owned) {
-        locked.hold().abandon();
+    for (const auto& [key, own] : *owned) {
+        hold_of(*own).abandon();
     }
 }
 
@@ -42,40 +41,62 @@ Locks& own_locks() {
     return *static_cast<Locks*>(pthread_getspecific(key));
 }
 
-Locks::iterator find(Locks& locks, const Pool& pool, bool inherited) {
-    for (auto [each, end] = locks.equal_range(pool.object().name); each != end; ++each) {
-        if (each->second.core == pool.core.get() && each->second.hold().inherited() == inherited) {
+Locks::iterator find(Locks& locks, const Lock& lock, const engine::Object& object, bool inherited) {
+    for (auto [each, end] = locks.equal_range(object.text); each != end; ++each) {
+        const Ownership& own = *each->second;
+        if (own.lock->core == lock.core && hold_of(own).inherited() == inherited) {
             return each;
         }
     }
     return locks.end();
 }
 
+std::shared_ptr<Ownership> find_any(Locks& locks, const Lock& lock, bool inherited) {
+    for (const auto& object : lock.objects()) {
+        if (const auto found = find(locks, lock, *object, inherited); found != locks.end()) {
+            return found->second;
+        }
+    }
+    return nullptr;
+}
+
 } // namespace
 
-Ownership* find_ownership(const Pool& pool) {
-    Locks& locks = own_locks();
-    const auto found = find(locks, pool, false);
-    return found == locks.end() ? nullptr : &found->second.ownership;
+bool Ownership::covers(const Lock& wanted) const {
+    return (writes > 0 || wanted.is_shared()) &&
+           std::ranges::includes(lock->objects(), wanted.objects(), {}, &engine::Object::name,
+                                 &engine::Object::name);
 }
 
-void add_ownership(const Pool& pool, Lease lease) {
-    own_locks().emplace(pool.object().name, Locked{.core = pool.core.get(),
-                                                   .object = pool.claim.object,
-                                                   .ownership = {.lease = std::move(lease)}});
+Ownership* find_ownership(const Lock& lock) {
+    return find_any(own_locks(), lock, false).get();
 }
 
-bool reduce_ownership(const Pool& pool) {
-    Locks& locks = own_locks();
-    auto found = find(locks, pool, false);
-    if (found == locks.end()) {
-        found = find(locks, pool, true);
+void add_ownership(std::shared_ptr<const Lock> lock, Lease lease) {
+    const auto own =
+        std::make_shared<Ownership>(Ownership{.lock = std::move(lock), .lease = std::move(lease)});
+    own->depth(*own->lock) = 1;
+    for (const auto& object : own->lock->objects()) {
+        own_locks().emplace(object->text, own);
     }
-    if (found == locks.end()) {
+}
+
+bool reduce_ownership(const Lock& lock) {
+    Locks& locks = own_locks();
+    auto own = find_any(locks, lock, false);
+    if (!own) {
+        own = find_any(locks, lock, true);
+    }
+    if (!own || !own->covers(lock) || own->depth(lock) == 0) {
         return false;
     }
-    if (--found->second.ownership.depth == 0) {
-        locks.erase(found);
+    --own->depth(lock);
+    if (own->writes == 0 && own->reads == 0) {
+        for (const auto& object : own->lock->objects()) {
+            locks.erase(find(locks, lock, *object, hold_of(*own).inherited()));
+        }
+    } else if (own->writes == 0 && !lock.is_shared()) {
+        downgrade(hold_of(*own));
     }
     return true;
 }

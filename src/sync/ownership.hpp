@@ -1,25 +1,38 @@
 #pragma once
 
-#include "sync/pool.hpp"
+#include "sync/lock.hpp"
 
 #include <latchkey/lease.hpp>
 
 #include <cstdint>
+#include <memory>
 
 namespace latchkey::sync {
 
-/// What a thread holds through `Mutex::lock`.
+/// What a thread holds through `Lockable::lock`. All the names of a multi-lock share one.
 struct Ownership {
+    /// What the lease was taken for.
+    std::shared_ptr<const Lock> lock;
     Lease lease;
-    std::uint64_t depth = 1;
+    /// How often it is locked as a writer, and as a reader.
+    std::uint64_t writes = 0;
+    std::uint64_t reads = 0;
+
+    /// Whether the lease gives all that `wanted` would.
+    [[nodiscard]] bool covers(const Lock& wanted) const;
+    [[nodiscard]] std::uint64_t& depth(const Lock& side) {
+        return side.is_shared() ? reads : writes;
+    }
 };
 
-/// The calling thread's, or null. What a forked child has inherited is not its own.
-[[nodiscard]] Ownership* find_ownership(const Pool& pool);
+/// The calling thread's hold on any of the lock's objects, or null. What a forked child has
+/// inherited is not its own.
+[[nodiscard]] Ownership* find_ownership(const Lock& lock);
 
-void add_ownership(const Pool& pool, Lease lease);
+void add_ownership(std::shared_ptr<const Lock> lock, Lease lease);
 
-/// Undoes one `lock`, also an inherited one. False if there is none.
-[[nodiscard]] bool reduce_ownership(const Pool& pool);
+/// Undoes one `lock`, also an inherited one. False if there is none. A writer that has also locked
+/// as a reader becomes one.
+[[nodiscard]] bool reduce_ownership(const Lock& lock);
 
 } // namespace latchkey::sync

@@ -1,37 +1,43 @@
 #pragma once
 
-#include "engine/core.hpp"
 #include "sync/claim.hpp"
+#include "sync/lock.hpp"
 
 #include <latchkey/lease.hpp>
 
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <stop_token>
 #include <vector>
 
 namespace latchkey::sync {
 
-/// What `Mutex` and `Semaphore` are faces on: a mutex is a pool of one permit.
-struct Pool {
-    std::shared_ptr<engine::Core> core;
-    /// For one permit.
-    Claim claim;
+/// One claim on one object of the holds state machine. A mutex or election is a pool of one permit.
+struct Pool final : Lock {
+    /// Throws `std::invalid_argument` for a bad lease or number of permits.
+    Pool(std::shared_ptr<engine::Core> its_core, Claim its_claim);
 
-    [[nodiscard]] static std::shared_ptr<const Pool> make(std::shared_ptr<engine::Core> core,
-                                                          Claim claim);
-
-    [[nodiscard]] const engine::Object& object() const { return *claim.object; }
-
-    /// Empty if busy.
-    [[nodiscard]] std::optional<Lease> acquire(std::int64_t weight, Duration timeout,
-                                               const std::stop_token& stop) const;
+    [[nodiscard]] Objects objects() const override { return {&claim.object, 1}; }
+    [[nodiscard]] bool is_shared() const override { return claim.is_shared(); }
+    [[nodiscard]] std::shared_ptr<engine::Wait>
+    start(engine::Engine& engine, Duration timeout, engine::Completion<Grant> done) const override;
 
     [[nodiscard]] std::int64_t available() const;
     [[nodiscard]] std::vector<Holder> holders() const;
     [[nodiscard]] bool revoke() const;
     void resize(std::optional<std::int64_t> permits) const;
+
+    /// Throws what any answer but the expected one stands for.
+    engine::Answer call(const redis::Verb& verb, redis::Fields fields, // NOLINT(*-nodiscard)
+                        std::string_view expected) const;
+
+    Claim claim;
 };
+
+/// From "holder TOKEN SINCE_MS WEIGHT PID HOST".
+[[nodiscard]] Holder read_holder(const engine::Answer& line);
+
+/// Makes the holder of one mutex a reader, and leaves any other hold as it is.
+void downgrade(engine::Hold& hold);
 
 } // namespace latchkey::sync

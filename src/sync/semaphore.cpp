@@ -1,10 +1,47 @@
 #include <latchkey/semaphore.hpp>
 
+#include "engine/errand.hpp"
 #include "sync/pool.hpp"
+
+#include <latchkey/client.hpp>
 
 #include <utility>
 
 namespace latchkey {
+namespace {
+
+std::shared_ptr<const sync::Pool> semaphore_pool(const std::shared_ptr<engine::Core>& core,
+                                                 std::string_view name,
+                                                 std::optional<std::int64_t> permits,
+                                                 const SemaphoreOptions& options) {
+    return std::make_shared<const sync::Pool>(core,
+                                              sync::Claim{.object = core->object("semaphore", name),
+                                                          .options = options,
+                                                          .kind = sync::Claim::Kind::semaphore,
+                                                          .permits = permits});
+}
+
+sync::Acquisition take_permits(const std::shared_ptr<const sync::Pool>& pool, std::int64_t permits,
+                               Duration timeout) {
+    if (permits == 1) {
+        return {pool, timeout};
+    }
+    pool->object().check_count("the number of permits to take", permits);
+    sync::Claim claim = pool->claim;
+    claim.weight = permits;
+    return {std::make_shared<const sync::Pool>(pool->core, std::move(claim)), timeout};
+}
+
+} // namespace
+
+Semaphore Client::semaphore(std::string_view name, std::int64_t permits,
+                            const SemaphoreOptions& options) const {
+    return Semaphore{semaphore_pool(core_, name, permits, options)};
+}
+
+Semaphore Client::semaphore(std::string_view name, const SemaphoreOptions& options) const {
+    return Semaphore{semaphore_pool(core_, name, std::nullopt, options)};
+}
 
 Semaphore::Semaphore(std::shared_ptr<const sync::Pool> pool) noexcept : pool_{std::move(pool)} {}
 
@@ -18,7 +55,16 @@ std::optional<Lease> Semaphore::try_acquire(std::int64_t permits) const {
 
 std::optional<Lease> Semaphore::try_acquire_for(Duration timeout, std::int64_t permits,
                                                 const std::stop_token& stop) const {
-    return pool_->acquire(permits, timeout, stop);
+    return engine::run(take_permits(pool_, permits, timeout), stop);
+}
+
+Operation<Lease> Semaphore::async_acquire(std::int64_t permits) const {
+    return engine::untimed(take_permits(pool_, permits, Duration::forever()));
+}
+
+Operation<std::optional<Lease>> Semaphore::async_try_acquire_for(Duration timeout,
+                                                                 std::int64_t permits) const {
+    return engine::operation(take_permits(pool_, permits, timeout));
 }
 
 std::int64_t Semaphore::available() const {

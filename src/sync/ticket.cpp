@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -21,6 +22,7 @@ constexpr std::chrono::milliseconds max_turn{5};
 constexpr redis::Verb lock_verb{.script = &scripts::holds, .name = "lock", .grants = true};
 constexpr redis::Verb acquire_verb{.script = &scripts::holds, .name = "acquire", .grants = true};
 constexpr redis::Verb renew_verb{.script = &scripts::holds, .name = "renew"};
+constexpr redis::Verb downgrade_verb{.script = &scripts::holds, .name = "downgrade"};
 constexpr redis::Verb release_verb{.script = &scripts::holds, .name = "release"};
 
 /// For a hold that was valid until its release was sent.
@@ -33,12 +35,18 @@ bool lasted(const engine::Outcome<engine::Answer>& outcome) {
 } // namespace
 
 Ticket::Ticket(engine::Engine& engine, std::shared_ptr<Line> line)
-    : Entry{engine, line->claim().object, line->claim().options.lease}, line_{std::move(line)} {}
+    : Entry{engine, line->claim().object, line->claim().options.lease}, line_{std::move(line)},
+      renews_{line_->claim().options.renew} {}
+
+Ticket* Ticket::behind(const engine::Hold& hold) {
+    return dynamic_cast<Ticket*>(hold.entry());
+}
 
 void Ticket::refresh() {
     const Claim& claim = line_->claim();
     if (holding()) {
-        claim.options.renew ? ask(renew_verb) : look(renew_verb);
+        const redis::Verb& verb = downgraded_ ? downgrade_verb : renew_verb;
+        renews_ ? ask(verb) : look(verb);
         return;
     }
     redis::Fields fields = claim.declaration();
@@ -49,7 +57,22 @@ void Ticket::refresh() {
     if (line_->crowded()) {
         fields.add("span", max_holds_per_turn);
     }
-    ask(claim.semaphore || line_->crowded() ? acquire_verb : lock_verb, std::move(fields));
+    if (claim.value) {
+        fields.add("value", std::string_view{*claim.value});
+    }
+    const bool plain = claim.kind == Claim::Kind::mutex && !claim.is_shared() && !line_->crowded();
+    ask(plain ? lock_verb : acquire_verb, std::move(fields));
+}
+
+void Ticket::downgrade() {
+    downgraded_ = true;
+    holds_left_ = 0; // the next in line wants to write
+    recheck();
+}
+
+void Ticket::stop_renewing() {
+    renew_until_ = redis::Clock::now();
+    recheck();
 }
 
 void Ticket::cancel() {
@@ -104,8 +127,10 @@ void Ticket::on_renewal(const engine::Answer& answer) {
     const bool same_grant = answer.is("granted") && answer.number(1) == granted_token_;
     if (!answer.is("held") && !same_grant) {
         lose_hold();
-    } else if (line_->claim().options.renew) {
-        extend_hold(answer);
+    } else if (renews_) {
+        renews_ = answer.delivery.sent < renew_until_;
+        extend_hold(
+            {.text = {}, .delivery = {.sent = std::min(answer.delivery.sent, renew_until_)}});
     } else {
         keep_hold();
     }

@@ -19,6 +19,14 @@ public:
     /// Gives up a place, or a grant that is on its way.
     void cancel();
 
+    /// The ticket whose turn this is, or null if the hold has ended or is of another kind.
+    [[nodiscard]] static Ticket* behind(const engine::Hold& hold);
+
+    /// Makes the holder a reader. The request is repeated with each renewal, so it cannot be lost.
+    void downgrade();
+    /// Makes the hold end one lease from now.
+    void stop_renewing();
+
     /// Its place among the line's tickets that are not granted yet.
     std::list<Ticket*>::iterator position; // NOLINT(*-non-private-member-*)
 
@@ -36,6 +44,9 @@ private:
     std::int64_t granted_token_ = 0;
     std::int64_t holds_left_ = 0;
     redis::Instant turn_ends_{};
+    redis::Instant renew_until_ = redis::never;
+    bool renews_;
+    bool downgraded_ = false;
     bool was_queued_ = false;
     bool confirming_ = false;
 };

@@ -40,7 +40,7 @@ local function is_owed_success(id)
 end
 
 local function owe_success(id, expires)
-    runs.unwatch(id)
+    watchers.remove(id)
     store.put(id, { loose = true, expires = expires })
     head.owed_until = math.max(head.owed_until or 0, expires)
     head.horizon = math.max(head.horizon, expires)
@@ -53,21 +53,21 @@ function verbs.claim(id, lease)
     elseif runs.is_runner(id) then
         return runs.grant(id, lease)
     elseif head.runner and not runs.runner_has_expired() then
-        runs.watch(id, lease)
+        watchers.add(id, lease)
         head.horizon = math.max(head.horizon, now + lease)
         return format('busy %d', head.runner.expires - now)
     end
-    runs.unwatch(id)
+    watchers.remove(id)
     head.runner = nil
     return runs.grant(id, lease)
 end
 
 -- Ends a wait, or a claim that was not used. Answers: done
 function verbs.give_back(id)
-    runs.unwatch(id)
+    watchers.remove(id)
     if runs.is_runner(id) then
         head.runner = nil
-        runs.notify()
+        watchers.notify()
     end
     return 'done'
 end
@@ -78,7 +78,7 @@ function verbs.finish(id, _, fields)
         return is_owed_success(id) and 'finished' or 'gone'
     end
     head.runner = nil
-    runs.notify()
+    watchers.notify()
     if fields.succeeded then
         head.done, head.ends = now, fields.keep and now + fields.keep
         for waiter_id, waiter in list.each(head.watchers) do

@@ -1,8 +1,8 @@
 -- What jobs and onces share: at most one leased runner, and the clients that watch for changes.
 --
 -- head     runner     id, token, since, expires, process
---          watchers   a list, in the order in which they last looked
--- record   a watcher: expires
+
+--#include "lua/watchers.lua"
 
 local runs = {}
 
@@ -20,33 +20,6 @@ function runs.grant(id, lease)
     head.runner = head.runner or { id = id, token = take_tokens(1), since = now, process = process }
     head.runner.expires = now + lease
     return format('granted %d %d %s', head.runner.token, head.runner.since, process)
-end
-
-function runs.unwatch(id)
-    local watcher = store.get(id)
-    if watcher then
-        if not watcher.loose then
-            list.remove(head.watchers, id, watcher)
-        end
-        store.drop(id)
-    end
-end
-
-function runs.watch(id, span)
-    runs.unwatch(id)
-    for other_id, other in list.each(head.watchers) do
-        if other.expires > now then
-            break
-        end
-        runs.unwatch(other_id)
-    end
-    list.insert(head.watchers, id, { expires = now + span })
-end
-
-function runs.notify()
-    for id in list.each(head.watchers) do
-        push.later(id, { stamp = '0' }, 'check')
-    end
 end
 
 -- Answers: held | gone

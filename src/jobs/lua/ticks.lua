@@ -74,7 +74,7 @@ local function advance(time, failed, retryable)
     changed()
     -- Otherwise the others have nothing to do before the next tick, which they know.
     if head.run or head.triggered or string.find(head.schedule, '^delay ') then
-        runs.notify()
+        watchers.notify()
     end
 end
 
@@ -139,7 +139,7 @@ function verbs.define(_, _, fields)
     head.schedule, head.since, head.version = fields.schedule, fields.since, fields.version
     head.expires = 0
     keep_past(fields.next_tick)
-    runs.notify()
+    watchers.notify()
     return 'done'
 end
 
@@ -189,7 +189,7 @@ function verbs.give_back(id)
     if runs.is_runner(id) then
         head.runner, head.run.due = nil, now
         changed()
-        runs.notify()
+        watchers.notify()
     end
     return 'done'
 end
@@ -215,7 +215,7 @@ end
 verbs.look = on_job(function(id, _, fields)
     local run, news = head.run, {}
     if fields.watch then
-        runs.watch(id, fields.watch)
+        watchers.add(id, fields.watch)
         keep_past(fields.next_tick)
         news, head.news = head.news or news, nil
     end
@@ -243,7 +243,7 @@ verbs.trigger = on_job(function()
     end
     head.triggered = now
     changed()
-    runs.notify()
+    watchers.notify()
     return 'done'
 end)
 
@@ -252,7 +252,7 @@ verbs.pause = on_job(function(_, _, fields)
     if head.paused ~= fields.paused then
         head.paused, head.resumed = fields.paused, head.paused and now or head.resumed
         changed()
-        runs.notify()
+        watchers.notify()
     end
     return 'done'
 end)

@@ -1,5 +1,5 @@
 #!lua flags=allow-oom
--- Mutexes and semaphores. pool.lua has the state machine; this file is its short cut.
+-- Mutexes, semaphores and elections. pool.lua has the state machine; this file is its short cut.
 --
 -- A mutex that one holder has and nobody wants is a string that expires with its lease:
 -- "format id token since pid host". The first request that finds it taken turns it into a pool.
@@ -46,6 +46,8 @@ for n = 2, #KEYS do
             -- luacheck: push ignore 4[23][12] (it has its own key, id and so on)
             --#include "lua/machine.lua"
             --#include "sync/lua/pool.lua"
+            --#include "sync/lua/pool_verbs.lua"
+            --#include "sync/lua/election.lua"
             -- luacheck: pop
             pool = machine
         end
