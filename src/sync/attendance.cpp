@@ -27,6 +27,8 @@ constexpr auto causes = std::to_array<Cause>({
     {"stopped", "a party was stopped"},
     {"died", "a party died or was cut off until its lease ended"},
     {"action", "its action failed"},
+    {"hook", "its advance hook threw an exception"},
+    {"hook_lost", "the party that ran its advance hook died or lost its lease"},
     {"cancelled", "it was cancelled"},
     {"reset", "it was reset"},
     {"expired", "it expired"},
@@ -60,6 +62,20 @@ std::exception_ptr refusal(const engine::Object& object, const engine::Answer& a
         return object.error<Misconfigured>(
             "it was declared as reusable, not as once; declare it alike, or use another name");
     }
+    if (answer.is("hooked") || answer.is("unhooked")) {
+        return object.error<Misconfigured>(
+            fmt::format("it was created {} an advance hook; give all its parties one, or none",
+                        answer.is("hooked") ? "with" : "without"));
+    }
+    if (answer.is("early")) {
+        return object.error<Misuse>(fmt::format(
+            "this party has arrived in phase {} already; wait for that to complete first",
+            answer.number(1)));
+    }
+    if (answer.is("lost") || answer.is("deregistered")) {
+        return object.error<LeaseLost>(
+            "this party is no longer registered, and the others go on without it; join again");
+    }
     return object.refusal(answer);
 }
 
@@ -83,6 +99,13 @@ void check_ordinal(const engine::Object& object, std::string_view what, std::int
         throw std::invalid_argument{
             object.describe(fmt::format("{} must be from 0 to 2^52, not {}", what, number))};
     }
+}
+
+engine::Outcome<Verdict> read_verdict(const engine::Object& object, const engine::Answer& answer) {
+    if (!answer.is("passed")) {
+        return refusal(object, answer);
+    }
+    return Verdict{.passed = Arrival{.generation = answer.number(1), .index = answer.number(2)}};
 }
 
 engine::Answer expect(const engine::Object& object, engine::Answer answer,
@@ -117,8 +140,7 @@ void Attendance::on_answer(const engine::Answer& answer) {
     } else if (acting_) {
         // The hold is lost, and `report` will fetch the verdict.
     } else if (answer.is("passed")) {
-        finish(
-            Verdict{.passed = Arrival{.generation = answer.number(1), .index = answer.number(2)}});
+        finish(read_verdict(object(), answer));
     } else if (answer.is("act")) {
         on_call_to_act(answer);
     } else if (answer.pushed && !answer.is("broken")) {
@@ -152,14 +174,19 @@ void Attendance::on_call_to_act(const engine::Answer& answer) {
     if (acted_) {
         return; // an answer from before the report
     }
-    if (!is_fresh(answer)) {
+    if (auto hold = take_up(answer)) {
+        complete(Verdict{.act = std::move(hold)});
+    }
+}
+
+std::shared_ptr<engine::Hold> Attendance::take_up(const engine::Answer& grant) {
+    if (!is_fresh(grant)) {
         recheck();
-        return;
+        return nullptr;
     }
     acting_ = true;
     deadline_.cancel();
-    auto hold = open_hold(static_cast<std::uint64_t>(answer.number(1)), answer);
-    std::exchange(done_, nullptr)(Verdict{.act = std::move(hold)});
+    return open_hold(static_cast<std::uint64_t>(grant.number(1)), grant);
 }
 
 void Attendance::on_hold_ended(bool intact, engine::Completion<bool> confirm) {
@@ -215,6 +242,16 @@ void Attendance::finish(engine::Outcome<Verdict> outcome) {
     deadline_.cancel();
     engine().submit(farewell(*agenda_.forget, redis::Fields{}.add("leave", leaving_)));
     retire();
+    complete(std::move(outcome));
+}
+
+void Attendance::conclude(engine::Outcome<Verdict> outcome) {
+    if (done_) {
+        finish(std::move(outcome));
+    }
+}
+
+void Attendance::complete(engine::Outcome<Verdict> outcome) {
     std::exchange(done_, nullptr)(std::move(outcome));
 }
 

@@ -11,14 +11,15 @@
 
 namespace latchkey::sync {
 
-/// How a wait at a latch or barrier ended, short of an error. Neither is set after a timeout.
+/// How a wait at a latch, barrier or phaser ended, short of an error. Neither is set after a
+/// timeout.
 struct Verdict {
     std::optional<Arrival> passed{};
     /// The party is to run the action under this hold, and then call `report`.
     std::shared_ptr<engine::Hold> act{};
 };
 
-/// The requests of one party, which are all that differs between a latch and a barrier.
+/// The requests of one party, which are all that differs between the primitives.
 struct Agenda {
     std::shared_ptr<const engine::Object> object;
     Duration lease;
@@ -37,13 +38,17 @@ struct Agenda {
 /// Throws `std::invalid_argument` for what cannot be the number of a generation or a phase.
 void check_ordinal(const engine::Object& object, std::string_view what, std::int64_t number);
 
-/// Throws what a latch's or barrier's answer stands for, unless it is one of those expected.
+/// What an answer that ends a wait stands for.
+[[nodiscard]] engine::Outcome<Verdict> read_verdict(const engine::Object& object,
+                                                    const engine::Answer& answer);
+
+/// Throws what an answer stands for, unless it is one of those expected.
 engine::Answer expect(const engine::Object& object, engine::Answer answer,
                       std::initializer_list<std::string_view> expected);
 
 /// One party's wait for its verdict. A timeout or a stop is only a request to leave: the server
 /// decides between that and the verdict, so that all parties agree on it.
-class Attendance final : public engine::Entry, public engine::Wait {
+class Attendance : public engine::Entry, public engine::Wait {
 public:
     Attendance(engine::Engine& engine, Agenda agenda, Duration timeout,
                engine::Completion<Verdict> done);
@@ -53,9 +58,18 @@ public:
     /// Says how the action went, and waits on for the verdict; if `hurried`, not through an outage.
     std::shared_ptr<Wait> report(bool succeeded, bool hurried, engine::Completion<Verdict> done);
 
-private:
+    /// Ends a wait that is under way, with no word from the server.
+    void conclude(engine::Outcome<Verdict> outcome);
+
+protected:
     void refresh() override;
     void on_answer(const engine::Answer& answer) override;
+
+    /// Holds what `grant` gives, and stops the clock. Null if it has to be confirmed first.
+    [[nodiscard]] std::shared_ptr<engine::Hold> take_up(const engine::Answer& grant);
+    void complete(engine::Outcome<Verdict> outcome);
+
+private:
     void on_error(std::exception_ptr error) override;
     void on_hold_ended(bool intact, engine::Completion<bool> confirm) override;
 

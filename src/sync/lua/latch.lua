@@ -12,6 +12,7 @@
 --#include "lua/batch.lua"
 --#include "lua/machine.lua"
 --#include "sync/lua/parties.lua"
+--#include "sync/lua/waiters.lua"
 
 local verbs = machine.verbs
 machine.kinds = { latch = true }
@@ -23,25 +24,16 @@ local function verdict()
     return head.left == 0 and 'passed' or nil
 end
 
-local function settle_all(answer)
-    for id, party in list.each(head.waiting) do
-        parties.settle(id, party, answer)
-    end
-end
-
 local function finish()
     head.ends = now + head.keep
-    settle_all(verdict())
+    waiters.settle_all(verdict())
 end
 
 local function arm(count, fields)
-    head.round, head.count, head.left, head.cancelled = take_tokens(1), count, count, nil
+    waiters.begin_round()
+    head.count, head.left, head.cancelled = count, count, nil
     head.declared = fields.count or head.declared
     head.keep, head.ends = fields.keep, fields.ttl and now + fields.ttl
-    -- Those who came early have to learn the round, or they would not notice if it vanished.
-    for id, party in list.each(head.waiting) do
-        push.later(id, party, 'check')
-    end
 end
 
 -- Creates the latch if the handle can. Returns a refusal if the handle states another number.
@@ -63,7 +55,7 @@ function machine.on_open()
     if not head.kind then
         parties.start('latch')
     elseif head.ends and head.ends <= now then
-        settle_all('broken expired')
+        waiters.settle_all('broken expired')
         head.round, head.count, head.declared, head.left = nil, nil, nil, nil
         head.cancelled, head.ends = nil, nil
     end
@@ -75,48 +67,17 @@ function machine.on_close()
     end)
 end
 
-local function drop_dead_from_front()
-    for id, party in list.each(head.waiting) do
-        if party.expires > now then
-            return
-        end
-        parties.forget(id, party)
-    end
+local function admit(fields)
+    return declare(fields) or verdict()
 end
 
--- Asks, or asks again. Fields: round, once the party knows it; leave, which does not stay.
--- Answers: a verdict | waiting RECHECK_MS ROUND | left | a refusal
+-- Answers: as waiters.wait | waiting RECHECK_MS ROUND | a refusal
 function verbs.wait(id, lease, fields)
-    drop_dead_from_front()
-    local party = store.get(id)
-    if party and party.verdict then
-        return party.verdict
-    elseif not party then
-        local answer = fields.round and fields.round ~= head.round and 'broken vanished'
-            or declare(fields) or verdict()
-        if answer then
-            return answer
-        end
-    end
-
-    if fields.leave then
-        verbs.forget(id)
-        return 'left'
-    elseif party then
-        parties.extend(id, party, lease)
-    else
-        parties.join(id, {}, lease)
-    end
-    return format('waiting %d %d', head.ends and head.ends - now or lease, head.round or 0)
+    return waiters.wait(id, lease, fields, admit)
+        or waiters.keep_waiting(head.ends and head.ends - now or lease)
 end
 
-function verbs.forget(id)
-    local party = store.get(id)
-    if party then
-        parties.forget(id, party)
-    end
-    return 'done'
-end
+verbs.forget = waiters.forget
 
 -- Fields: amount; id, which counts once. Answers: counted | ignored | a refusal
 function verbs.count_down(_, _, fields)

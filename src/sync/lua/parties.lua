@@ -1,12 +1,13 @@
--- The phases state machine, which latches and barriers share: leased parties wait in a list until
--- each is given a verdict. A verdict is kept under the party's id until the party has it or its
--- lease ends, whatever becomes of the object, so that none is ever inferred from later state. While
--- the object lasts it is kept longer, so that an arrival which is sent again is not counted again.
+-- The phases state machine, which latches, barriers and phasers share: leased parties wait in a
+-- list until each is given a verdict. A verdict is kept under the party's id until the party has it
+-- or its lease ends, whatever becomes of the object, so that none is ever inferred from later
+-- state. While the object lasts it is kept longer, so that an arrival which is sent again is not
+-- counted again.
 --
 -- head    waiting           the list
 --         records, horizon  how many parties are stored at most, and when the last one expires
 --         ends              when the object counts as missing; nil for never
--- record  expires, stamp; once settled, verdict and loose
+-- record  expires, stamp, and `list`, if it waits in another; once settled, verdict and loose
 
 local parties = {}
 
@@ -23,12 +24,12 @@ end
 function parties.join(id, party, lease, following)
     head.records = head.records + 1
     parties.extend(id, party, lease)
-    list.insert(head.waiting, id, party, following)
+    list.insert(head[party.list or 'waiting'], id, party, following)
 end
 
 function parties.forget(id, party)
     if not party.verdict then
-        list.remove(head.waiting, id, party)
+        list.remove(head[party.list or 'waiting'], id, party)
     end
     store.drop(id)
     head.records = head.records - 1
@@ -48,7 +49,7 @@ end
 
 -- The caller reads its own verdict in the answer.
 function parties.settle(id, party, verdict, caller)
-    list.remove(head.waiting, id, party)
+    list.remove(head[party.list or 'waiting'], id, party)
     put_verdict(id, verdict, party.expires)
     if id ~= caller then
         push.later(id, party, verdict)
