@@ -11,6 +11,7 @@
 --#include "lua/store.lua"
 --#include "lua/list.lua"
 --#include "lua/push.lua"
+--#include "lua/receipts.lua"
 
 local machine = { verbs = {} }
 
@@ -24,7 +25,7 @@ local function take_tokens(wanted)
 end
 
 do
-    local open_key, refusal, receipts
+    local open_key, refusal
 
     local function open(key, id)
         local found = store.open(key, id)
@@ -66,32 +67,13 @@ do
         return refusal or machine.verbs[verb](id, tonumber(lease), fields)
     end
 
-    local function load_receipts()
-        local packed = call('HMGET', ledger, 'receipts:' .. client)[1]
-        local floor, wanted = tonumber(ARGV[4]), {}
-        for subject, answer in pairs(packed and cmsgpack.unpack(packed).answers or {}) do
-            wanted[subject] = subject >= floor and answer or nil
-        end
-        return wanted
-    end
-
-    function machine.answer(key, verb, id, lease, json)
-        local fields = json == '' and {} or cjson.decode(json)
-        if not fields.recorded then
-            return run(key, verb, id, lease, fields)
-        end
-        receipts = receipts or load_receipts()
-        local subject = tonumber(string.sub(id, #client + 2))
-        receipts[subject] = receipts[subject] or run(key, verb, id, lease, fields)
-        return receipts[subject]
+    function machine.answer(...)
+        return receipts.answer(run, ...)
     end
 
     function machine.finish()
         close()
-        if receipts then
-            notes = notes or {}
-            notes['receipts:' .. client] = { answers = receipts }
-        end
+        receipts.finish()
         push.flush()
     end
 end
