@@ -23,6 +23,7 @@ add_library(latchkey
   redis/socket.cpp
   redis/subscriber.cpp
   redis/tls.cpp
+  redis/topics.cpp
   redis/vitals.cpp
   engine/answer.cpp
   engine/call.cpp

@@ -30,11 +30,12 @@ Entry::Entry(Engine& engine, std::shared_ptr<const Object> object, Duration leas
       lease_{std::chrono::ceil<std::chrono::milliseconds>(lease.value())},
       subject_{engine.next_subject()}, timer_{engine.loop(), [this] { on_timer(); }} {}
 
-void Entry::send(const redis::Verb& verb, redis::Fields fields, std::chrono::milliseconds lease) {
+void Entry::send(const redis::Verb& verb, redis::Fields fields, std::chrono::milliseconds lease,
+                 std::uint64_t subject) {
     ++replies_due_;
     engine_.submit({.verb = &verb,
                     .key = object_,
-                    .subject = subject_,
+                    .subject = subject,
                     .lease = lease,
                     .fields = std::move(fields),
                     .recipient = weak_from_this(),
@@ -42,11 +43,15 @@ void Entry::send(const redis::Verb& verb, redis::Fields fields, std::chrono::mil
 }
 
 void Entry::ask(const redis::Verb& verb, redis::Fields fields) {
-    send(verb, std::move(fields), lease_);
+    send(verb, std::move(fields), lease_, subject_);
 }
 
-void Entry::look(const redis::Verb& verb) {
-    send(verb, {}, 0ms);
+void Entry::ask_anew(const redis::Verb& verb, redis::Fields fields) {
+    send(verb, std::move(fields), lease_, engine_.next_subject());
+}
+
+void Entry::look(const redis::Verb& verb, redis::Fields fields) {
+    send(verb, std::move(fields), 0ms, subject_);
 }
 
 redis::Request Entry::farewell(const redis::Verb& verb, redis::Fields fields) const {
@@ -195,6 +200,10 @@ void Entry::end_hold(Completion<bool> confirm) {
         std::exchange(confirm, nullptr)(false);
     }
     on_hold_ended(intact, std::move(confirm));
+}
+
+redis::Router& Entry::router() const {
+    return engine_.router_;
 }
 
 void Entry::retire() {

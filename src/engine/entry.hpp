@@ -11,6 +11,10 @@
 #include <cstdint>
 #include <memory>
 
+namespace latchkey::redis {
+class Router;
+}
+
 namespace latchkey::engine {
 
 class Engine;
@@ -51,8 +55,10 @@ protected:
     virtual void on_hold_ended(bool intact, Completion<bool> confirm) = 0;
 
     void ask(const redis::Verb& verb, redis::Fields fields = {});
+    /// As `ask` for a `recorded` verb, each request of which needs a subject of its own.
+    void ask_anew(const redis::Verb& verb, redis::Fields fields);
     /// As `ask`, with a lease of 0.
-    void look(const redis::Verb& verb);
+    void look(const redis::Verb& verb, redis::Fields fields = {});
     /// A request that is delivered even after `retire`, as long as the record could still exist.
     [[nodiscard]] redis::Request farewell(const redis::Verb& verb, redis::Fields fields = {}) const;
 
@@ -79,13 +85,15 @@ protected:
     [[nodiscard]] bool retired() const { return retired_; }
 
     [[nodiscard]] Engine& engine() const { return engine_; }
+    [[nodiscard]] redis::Router& router() const;
     [[nodiscard]] std::chrono::milliseconds lease() const { return lease_; }
 
 private:
     void on_reply(redis::Reply&& reply, const redis::Delivery& delivery) final;
     void on_failure(const redis::Failure& failure) final;
 
-    void send(const redis::Verb& verb, redis::Fields fields, std::chrono::milliseconds lease);
+    void send(const redis::Verb& verb, redis::Fields fields, std::chrono::milliseconds lease,
+              std::uint64_t subject);
     void on_timer();
     void set_waiting(bool waiting);
     [[nodiscard]] bool hold_is_live() const { return hold_ && !hold_->lost_; }

@@ -107,7 +107,7 @@ void Connection::on_bytes(std::string_view bytes) {
 
 void Connection::dispatch(Reply&& reply) {
     const std::string& kind = reply[0].text;
-    if (events_.on_push && (kind == "smessage" || kind == "ssubscribe" || kind == "sunsubscribe")) {
+    if (events_.on_push && (kind.ends_with("message") || kind.ends_with("subscribe"))) {
         progress_ = Clock::now();
         events_.on_push(reply);
     } else if (handlers_.empty()) {

@@ -4,6 +4,9 @@
 
 #include <fmt/compile.h>
 
+#include <array>
+#include <utility>
+
 namespace latchkey::redis {
 namespace {
 
@@ -16,6 +19,36 @@ std::uint16_t bucket_of(std::string_view name) {
     return static_cast<std::uint16_t>((hash ^ (hash >> 16U)) % bucket_count);
 }
 
+// The cluster specification's rule: CRC-16/XMODEM of the tag, modulo the number of slots.
+std::uint16_t slot_of_tag(std::string_view tag) {
+    unsigned crc = 0;
+    for (const char byte : tag) {
+        crc ^= unsigned{static_cast<unsigned char>(byte)} << 8U;
+        for (int bit = 0; bit < 8; ++bit) {
+            crc = (crc << 1U) ^ ((crc & 0x8000U) != 0 ? 0x1021U : 0U);
+        }
+    }
+    return static_cast<std::uint16_t>(crc % slot_count);
+}
+
+/// Of the words of four letters from g to v, which between them reach every slot, the last that is
+/// in this one. It is part of the stored layout.
+std::string_view tag_in(std::uint16_t slot) {
+    using Tag = std::array<char, 4>;
+    static std::array<Tag, slot_count> tags;
+    [[maybe_unused]] static const bool filled = [] {
+        for (unsigned word = 0; word <= 0xFFFFU; ++word) {
+            const auto letter = [word](unsigned at) {
+                return static_cast<char>('g' + ((word >> at) & 0xFU));
+            };
+            const Tag tag{letter(12), letter(8), letter(4), letter(0)};
+            tags.at(slot_of_tag({tag.data(), tag.size()})) = tag;
+        }
+        return true;
+    }();
+    return {tags.at(slot).data(), tags.at(slot).size()};
+}
+
 } // namespace
 
 // The tag comes before the name, so braces in a name mean nothing to the server.
@@ -25,11 +58,22 @@ Key object_key(std::string_view prefix, std::string_view name) {
             .bucket = bucket};
 }
 
+Key foreign_key(std::string text) {
+    const std::string_view after_brace = cut(text, '{').second;
+    const std::string_view tag = cut(after_brace, '}').first;
+    const bool tagged = !tag.empty() && tag.size() < after_brace.size();
+    const auto bucket = static_cast<std::uint16_t>(bucket_count + slot_of_tag(tagged ? tag : text));
+    return {.text = std::move(text), .bucket = bucket};
+}
+
 std::string ledger_key(std::string_view prefix) {
     return fmt::format(FMT_COMPILE("{}:ledger"), prefix);
 }
 
 std::string ledger_key(std::string_view prefix, std::uint16_t bucket) {
+    if (is_foreign(bucket)) {
+        return fmt::format(FMT_COMPILE("{}:ledger:{{{}}}"), prefix, tag_in(slot_of(bucket)));
+    }
     return fmt::format(FMT_COMPILE("{}:ledger:{{{:03x}}}"), prefix, bucket);
 }
 
@@ -38,16 +82,9 @@ std::optional<std::uint16_t> bucket_in(std::string_view name) {
     return bucket && *bucket < bucket_count ? bucket : std::nullopt;
 }
 
-// The cluster specification's rule: CRC-16/XMODEM of the tag, modulo the number of slots.
 std::uint16_t slot_of(std::uint16_t bucket) {
-    unsigned crc = 0;
-    for (const char digit : fmt::format(FMT_COMPILE("{:03x}"), bucket)) {
-        crc ^= static_cast<unsigned>(digit) << 8U;
-        for (int bit = 0; bit < 8; ++bit) {
-            crc = (crc << 1U) ^ ((crc & 0x8000U) != 0 ? 0x1021U : 0U);
-        }
-    }
-    return static_cast<std::uint16_t>(crc % 16384);
+    return is_foreign(bucket) ? static_cast<std::uint16_t>(bucket - bucket_count)
+                              : slot_of_tag(fmt::format(FMT_COMPILE("{:03x}"), bucket));
 }
 
 } // namespace latchkey::redis

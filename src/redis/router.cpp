@@ -21,6 +21,7 @@ Router::Node::Node(Router& router, const Endpoint& at, Locator locator)
                                      if (replaced) {
                                          subscriber.disconnect();
                                          router.events_.on_stale(subscriber.groups());
+                                         subscriber.announce_topics();
                                      }
                                      subscriber.connect(pipeline.endpoint());
                                  },
@@ -29,6 +30,7 @@ Router::Node::Node(Router& router, const Endpoint& at, Locator locator)
       subscriber{router.session_,
                  {.on_subscribed = router.events_.on_stale,
                   .on_message = router.events_.on_message,
+                  .on_topic = std::bind_front(&Topics::announce, &router.topics_),
                   .on_deaf = [this, &router] {
                       if (router.session_.records > 0) {
                           pipeline.probe();
@@ -36,8 +38,8 @@ Router::Node::Node(Router& router, const Endpoint& at, Locator locator)
                       }
                   }}} {}
 
-void Router::Node::listen(std::uint16_t group) {
-    subscriber.add(group);
+void Router::Node::listen(const auto& channel) {
+    subscriber.add(channel);
     if (!subscriber.active()) {
         pipeline.probe();
     }
@@ -53,7 +55,15 @@ Router::Router(Session& session, Events events)
                         return node != nodes_.end() && node->pipeline.trouble();
                     }}},
       tick_{session.loop, [this] { on_tick(); }} {
-    owners_.fill(&node_at(session.settings.endpoints.front()));
+    owners_.assign(bucket_count, &node_at(session.settings.endpoints.front()));
+}
+
+// Most clients never use a foreign key, and are spared a table seventeen times the size.
+void Router::make_room_for(std::uint16_t bucket) {
+    if (bucket >= owners_.size()) {
+        owners_.resize(bucket_count + slot_count, owners_.front());
+        doubt();
+    }
 }
 
 Router::Node& Router::node_at(const Endpoint& address) {
@@ -78,6 +88,7 @@ Locator Router::locator_for(const Endpoint& address) {
 
 void Router::submit(Request request) {
     const std::uint16_t bucket = request.key->bucket;
+    make_room_for(bucket);
     const auto detour = detours_.find(bucket);
     if (detour != detours_.end() && !detour->second.is_over() && request.route == Route::usual) {
         detour->second.submit(std::move(request));
@@ -88,6 +99,9 @@ void Router::submit(Request request) {
 
 void Router::add_record(std::uint16_t bucket) {
     ++session_.records;
+    if (is_foreign(bucket)) {
+        return;
+    }
     ++records_.at(bucket);
     used_.set(bucket);
     owners_.at(bucket)->listen(session_.group_of(bucket));
@@ -98,7 +112,15 @@ void Router::add_record(std::uint16_t bucket) {
 
 void Router::remove_record(std::uint16_t bucket) {
     --session_.records;
-    --records_.at(bucket);
+    if (!is_foreign(bucket)) {
+        --records_.at(bucket);
+    }
+}
+
+void Router::subscribe(const Key& topic) {
+    topics_.want(topic);
+    owner_of(topic.bucket).listen(topic);
+    tick_.set_by(Clock::now() + Pipeline::probe_interval);
 }
 
 void Router::count_holds(int change) {
@@ -122,10 +144,11 @@ void Router::on_tick() {
         listen_for_records();
         std::erase_if(detours_, [](const auto& each) { return each.second.is_over(); });
     }
+    tend_topics();
     bool listening = false;
     for (Node& node : nodes_) {
         listening = listening || node.subscriber.groups().any();
-        if (session_.holds > 0 && node.subscriber.groups().any()) {
+        if (session_.holds > 0 && node.subscriber.has_channels()) {
             node.pipeline.probe();
         }
     }
@@ -142,7 +165,7 @@ void Router::doubt() {
 
 void Router::on_map(const SlotMap& map) {
     session_.ever_connected = true;
-    for (std::uint16_t bucket = 0; bucket < bucket_count; ++bucket) {
+    for (std::uint16_t bucket = 0; bucket < std::ssize(owners_); ++bucket) {
         if (const Endpoint* const primary = map.primary_of(bucket)) {
             assign(bucket, *primary);
         }
@@ -193,7 +216,9 @@ void Router::on_redirect(std::uint16_t bucket, const Failure& redirect) {
 void Router::assign(std::uint16_t bucket, const Endpoint& address) {
     Node*& owner = owners_.at(bucket);
     if (owner->address != address) {
-        owner->subscriber.remove(bucket);
+        if (!is_foreign(bucket)) {
+            owner->subscriber.remove(bucket);
+        }
         owner = &node_at(address);
     }
 }
@@ -207,6 +232,7 @@ void Router::move_strays() {
         }
     }
     listen_for_records();
+    tend_topics();
 }
 
 void Router::listen_for_records() {
@@ -216,6 +242,18 @@ void Router::listen_for_records() {
         }
     }
     tick_.set_by(Clock::now() + Pipeline::probe_interval);
+}
+
+// A subscription outlasts its listeners until the next tick, so a busy name keeps one throughout.
+void Router::tend_topics() {
+    for (Node& node : nodes_) {
+        node.subscriber.remove_topics([&](const Key& topic) {
+            return &owner_of(topic.bucket) != &node || !topics_.is_wanted(topic.text);
+        });
+    }
+    for (const Key& topic : topics_.wanted()) {
+        subscribe(topic);
+    }
 }
 
 std::optional<Failure> Router::trouble(std::uint16_t bucket) const {

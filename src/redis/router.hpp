@@ -4,12 +4,14 @@
 #include "redis/detour.hpp"
 #include "redis/pipeline.hpp"
 #include "redis/subscriber.hpp"
+#include "redis/topics.hpp"
 
 #include <array>
 #include <functional>
 #include <list>
 #include <map>
 #include <string_view>
+#include <vector>
 
 namespace latchkey::redis {
 
@@ -33,8 +35,13 @@ public:
     /// Counts holds, whose servers are then watched for a restart.
     void count_holds(int change);
 
+    /// A record under a foreign key gets no pushes, and listens to a topic instead.
+    [[nodiscard]] Topics& topics() { return topics_; }
+    /// For a topic that has a listener. It ends a moment after the last one has gone.
+    void subscribe(const Key& topic);
+
     [[nodiscard]] const Pipeline& pipeline_of(std::uint16_t bucket) const {
-        return owners_.at(bucket)->pipeline;
+        return owner_of(bucket).pipeline;
     }
     /// Why the bucket's requests are not being answered, if that is known.
     [[nodiscard]] std::optional<Failure> trouble(std::uint16_t bucket) const;
@@ -49,13 +56,18 @@ private:
     struct Node {
         Node(Router& router, const Endpoint& at, Locator locator);
 
-        void listen(std::uint16_t group);
+        /// To a group or a topic.
+        void listen(const auto& channel);
 
         Endpoint address;
         Pipeline pipeline;
         Subscriber subscriber;
     };
 
+    [[nodiscard]] Node& owner_of(std::uint16_t bucket) const {
+        return *owners_[bucket < owners_.size() ? bucket : 0];
+    }
+    void make_room_for(std::uint16_t bucket);
     Node& node_at(const Endpoint& address);
     [[nodiscard]] Locator locator_for(const Endpoint& address);
     void doubt();
@@ -64,16 +76,19 @@ private:
     void assign(std::uint16_t bucket, const Endpoint& address);
     void move_strays();
     void listen_for_records();
+    void tend_topics();
     void on_tick();
 
     Session& session_;
     Events events_;
     Cluster cluster_;
     std::list<Node> nodes_;
-    std::array<Node*, bucket_count> owners_{};
+    /// Takes in the foreign buckets once one of them is used.
+    std::vector<Node*> owners_;
     std::array<std::int32_t, bucket_count> records_{};
     /// Buckets that have had a record since subscriptions were last trimmed.
     Groups used_;
+    Topics topics_;
     std::map<std::uint16_t, Detour> detours_;
     Timer tick_;
     Instant trimmed_at_{};
