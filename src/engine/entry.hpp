@@ -61,6 +61,7 @@ protected:
     void look(const redis::Verb& verb, redis::Fields fields = {});
     /// A request that is delivered even after `retire`, as long as the record could still exist.
     [[nodiscard]] redis::Request farewell(const redis::Verb& verb, redis::Fields fields = {}) const;
+    [[nodiscard]] bool has_replies_due() const { return replies_due_ > 0; }
 
     /// Asks again after `within` at the latest, and sooner to stay alive or to catch a lost push.
     void keep_waiting(std::chrono::milliseconds within);
