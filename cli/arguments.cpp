@@ -172,7 +172,7 @@ void Arguments::check_complete(const Command& command) const {
         refuse(command, "{} is missing", command.operands.at(operands_.size()));
     }
     for (const Option& option : command.options) {
-        if (option.required && !has(option)) {
+        if (option.required && !has(option) && !(option.unless && has(*option.unless))) {
             refuse(command, "--{} is missing", option.name());
         }
     }

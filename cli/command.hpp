@@ -17,6 +17,8 @@ struct Option {
     std::string_view value{};
     std::string_view help;
     bool required = false;
+    /// Another option, with which it is not required after all.
+    const Option* unless = nullptr;
 
     [[nodiscard]] constexpr std::string_view name() const {
         return names.substr(0, names.find(' '));

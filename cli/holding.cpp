@@ -52,8 +52,12 @@ int Holding::run_nested(std::uint64_t token, Signals& signals) {
     return report(start(nullptr, token, signals));
 }
 
-Outcome Holding::start(const Lease* lease, std::uint64_t token, Signals& signals) {
-    set_variable("LATCHKEY_TOKEN", std::to_string(token));
+int Holding::run_unleased(Signals& signals) {
+    return report(start(nullptr, std::nullopt, signals));
+}
+
+Outcome Holding::start(const Lease* lease, std::optional<std::uint64_t> token, Signals& signals) {
+    set_variable("LATCHKEY_TOKEN", token ? std::to_string(*token) : "");
     return supervise(program_, {.lease = lease,
                                 .lease_length = options_.lease,
                                 .time_limit = max_hold_,

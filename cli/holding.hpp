@@ -6,7 +6,7 @@
 #include <latchkey/lease.hpp>
 
 #include <cstdint>
-#include <map>
+#include <optional>
 #include <string>
 
 namespace latchkey::cli {
@@ -35,9 +35,12 @@ public:
 
     /// For a command whose lease is kept by a `latchkey` further out.
     [[nodiscard]] int run_nested(std::uint64_t token, Signals& signals);
+    /// For what has neither a lease nor a token.
+    [[nodiscard]] int run_unleased(Signals& signals);
 
 private:
-    [[nodiscard]] Outcome start(const Lease* lease, std::uint64_t token, Signals& signals);
+    [[nodiscard]] Outcome start(const Lease* lease, std::optional<std::uint64_t> token,
+                                Signals& signals);
     [[nodiscard]] int report(const Outcome& outcome) const;
 
     std::string subject_;

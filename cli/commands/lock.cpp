@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "holding.hpp"
+#include "redisson.hpp"
 #include "waiting.hpp"
 
 #include <latchkey/text.hpp>
@@ -10,9 +11,14 @@
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <optional>
+#include <stdexcept>
 
 namespace latchkey::cli::lock_command {
 namespace {
+
+constexpr Option shared_option{
+    .letter = 's', .names = "shared", .help = "Hold it together with other readers"};
 
 /// Lists the locks of the `latchkey lock` commands around this one, each as `[PID:TOKEN]`.
 constexpr const char* held_variable = "LATCHKEY_HELD";
@@ -34,9 +40,9 @@ bool would_end_us(const Holder& holder) {
     return holder.host == host.data() && ::getsid(static_cast<pid_t>(holder.pid)) == ::getsid(0);
 }
 
-/// The token of the enclosing command that holds this lock now, if there is one. The server
-/// decides, so it does not matter how either spelled the URL.
-std::optional<std::uint64_t> enclosing_token(const Mutex& mutex) {
+/// The enclosing command that holds this lock now, if there is one. The server decides, so it does
+/// not matter how either spelled the URL.
+std::optional<Holder> enclosing_holder(const auto& mutex) {
     const std::string holds = enclosing_holds();
     if (holds.empty()) {
         return std::nullopt;
@@ -44,7 +50,7 @@ std::optional<std::uint64_t> enclosing_token(const Mutex& mutex) {
     for (const Holder& holder : mutex.holders()) {
         if (holds.find(hold_entry(holder.pid, holder.token)) != std::string::npos &&
             would_end_us(holder)) {
-            return holder.token;
+            return holder;
         }
     }
     return std::nullopt;
@@ -52,12 +58,18 @@ std::optional<std::uint64_t> enclosing_token(const Mutex& mutex) {
 
 int lock(const Arguments& arguments) {
     const std::string& name = arguments.operand(0);
+    const bool shared = arguments.has(shared_option);
+    const bool redisson = uses_redisson(arguments, {shared_option, fair_option});
     const Patience patience{arguments};
     Holding holding{arguments, "lock " + quote(name)};
-    return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
-        const Mutex mutex = client.mutex(name, holding.options());
-        if (const auto token = enclosing_token(mutex)) {
-            return holding.run_nested(*token, signals);
+    const auto run_under = [&](const auto& mutex, Signals& signals) {
+        if (const auto outer = enclosing_holder(mutex)) {
+            if (outer->shared && !shared) {
+                throw std::invalid_argument{holding.subject() +
+                                            " is held shared by an enclosing command, so this one "
+                                            "would wait for ever; add -s here, or remove it there"};
+            }
+            return holding.run_nested(outer->token, signals);
         }
         auto lease = mutex.try_acquire_for(patience.timeout(), signals.stop_token());
         if (!lease) {
@@ -66,6 +78,14 @@ int lock(const Arguments& arguments) {
         holding.set_variable(held_variable,
                              enclosing_holds() + hold_entry(::getpid(), lease->token()));
         return holding.run_and_release(std::move(*lease), signals);
+    };
+    return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
+        if (redisson) {
+            return run_under(client.redisson().lock(name, holding.options()), signals);
+        }
+        return run_under(shared ? client.shared_mutex(name, holding.options()).shared_side()
+                                : client.mutex(name, holding.options()),
+                         signals);
     });
 }
 
@@ -76,8 +96,8 @@ Commands forms() {
         .name = "lock",
         .summary = "Run a command while holding a lock",
         .operands = {"NAME"},
-        .options = {nonblock_option, wait_option, conflict_option, quiet_option, fair_option,
-                    lease_option, max_hold_option},
+        .options = {nonblock_option, wait_option, conflict_option, quiet_option, shared_option,
+                    fair_option, lease_option, max_hold_option, redisson_option},
         .runs = Runs::command,
         .description =
             "The lease renews itself while the command runs. If it is lost, the command is\n"
@@ -85,6 +105,7 @@ Commands forms() {
             "finds a fencing token in $LATCHKEY_TOKEN. A nested lock on NAME re-enters.",
         .examples = "latchkey lock deploy -- ./deploy.sh\n"
                     "latchkey lock backup -n -q -E 0 -- ./backup.sh   # skip it if one is running\n"
+                    "latchkey lock schema -s -- ./report.sh   # with other readers, but no writer\n"
                     "latchkey lock orders/42 -w 3s --max-hold 10s -- ./settle.sh 42",
         .run = lock,
     }};

@@ -6,7 +6,9 @@ latchkey_add_tests(cli_tests
   lease_loss_test.cpp
   lock_test.cpp
   once_test.cpp
+  redisson_test.cpp
   semaphore_test.cpp
+  shared_lock_test.cpp
   shell.cpp
   supervise_test.cpp
   terminal_test.cpp
