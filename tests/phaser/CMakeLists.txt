@@ -4,4 +4,5 @@ target_link_libraries(phaser_party PRIVATE latchkey::latchkey)
 latchkey_add_tests(phaser_tests fault_test.cpp hook_test.cpp phaser_test.cpp)
 target_compile_definitions(phaser_tests PRIVATE PARTY_PROGRAM="$<TARGET_FILE:phaser_party>")
 add_dependencies(phaser_tests phaser_party)
-latchkey_run_on_topologies(phaser_tests 1 "*")
+# Left out are some that spend their time waiting for a lease or a re-check.
+latchkey_run_on_topologies(phaser_tests 1 "-PhaserProcess.That*:*NoWakeUps:*LostItsLease:*Vanished")

@@ -1,5 +1,6 @@
 add_library(latchkey_torture_check STATIC
-  history.cpp check/check.cpp check/health.cpp check/holds.cpp check/jobs.cpp check/phases.cpp)
+  history.cpp check/check.cpp check/health.cpp check/holds.cpp check/jobs.cpp check/phasers.cpp
+  check/phases.cpp)
 target_include_directories(latchkey_torture_check
   PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(latchkey_torture_check PUBLIC latchkey::latchkey fmt::fmt)

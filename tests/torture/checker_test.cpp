@@ -174,6 +174,29 @@ TEST(TortureChecker, ExcusesAnUnknownVerdictOnlyAfterAWholeLeaseOrALossOfData) {
     EXPECT_EQ(verdict(passed + "110 a unsure x generation=0 asked=10 lease=100"), "excused");
 }
 
+TEST(TortureChecker, CatchesAPhaseThatCompletesWhileAPartyIsAtWork) {
+    const std::string working = "30 a working x phase=4 asked=10\n";
+    const std::string completed = "20 b completed x phase=4 asked=5 has_hook=0\n";
+    const auto early = describe(Rule::early_phase);
+    EXPECT_EQ(verdict(working + "40 b completed x phase=4 asked=5 has_hook=0"), "fine");
+    EXPECT_EQ(verdict(working + "20 b completed x phase=3 asked=5 has_hook=0"), "fine");
+    EXPECT_EQ(verdict(working + completed), early);
+    EXPECT_EQ(verdict(working + "20 b completed x phase=5 asked=5 has_hook=0"), early);
+    EXPECT_EQ(verdict(working + "20 b hook x phase=4 asked=5"), early);
+    EXPECT_EQ(verdict(working + completed + "13 run wiped x from=12"), "excused");
+    EXPECT_EQ(verdict(working + completed + "3 run wiped x from=2"), early);
+}
+
+TEST(TortureChecker, CatchesAPhaseWhoseHookDoesNotRunExactlyOnceAndFirst) {
+    const std::string hook = "10 a hook x phase=4 asked=5\n";
+    const std::string hooked = hook + "20 a hooked x phase=4 asked=5\n";
+    const std::string completed = "30 b completed x phase=4 asked=5 has_hook=1\n";
+    EXPECT_EQ(verdict(hooked + completed), "fine");
+    EXPECT_EQ(verdict(hook + completed + "40 a hooked x phase=4 asked=5"),
+              describe(Rule::early_phase));
+    EXPECT_EQ(verdict(hooked + "25 b hook x phase=4 asked=5"), describe(Rule::one_run));
+}
+
 TEST(TortureChecker, CatchesATickThatRunsTwice) {
     const std::string ran = "10 a ran x tick=5 attempt=1\n";
     EXPECT_EQ(verdict(ran + "20 b ran x tick=5 attempt=2\n 30 b ran x tick=6 attempt=1"), "fine");

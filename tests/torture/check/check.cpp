@@ -28,10 +28,12 @@ std::string_view describe(Rule rule) {
         return "a latch lost a count that it had confirmed";
     case Rule::early_barrier:
         return "a barrier let a party pass early";
+    case Rule::early_phase:
+        return "a phase completed before all had arrived, or before its hook had run";
     case Rule::one_verdict:
         return "a generation had more than one verdict";
     case Rule::one_run:
-        return "a tick, action or once-only function ran twice";
+        return "a tick, action, hook or once-only function ran twice";
     case Rule::early_done:
         return "call_once reported a success that had not happened";
     case Rule::progress:
@@ -94,8 +96,8 @@ void accuse(Findings& findings, Rule rule, const Records& evidence) {
 Findings check(const History& history) {
     const Index index{history};
     Findings findings;
-    for (const auto rules : {check_holds, check_latches, check_barriers, check_ticks, check_once,
-                             check_progress, check_resources}) {
+    for (const auto rules : {check_holds, check_latches, check_barriers, check_phasers, check_ticks,
+                             check_once, check_progress, check_resources}) {
         rules(index, findings);
     }
     return findings;

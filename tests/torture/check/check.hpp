@@ -17,6 +17,7 @@ enum class Rule : std::uint8_t {
     early_latch,
     lost_count,
     early_barrier,
+    early_phase,
     one_verdict,
     one_run,
     early_done,

@@ -36,6 +36,7 @@ void accuse(Findings& findings, Rule rule, const Records& evidence);
 void check_holds(const Index& index, Findings& findings);
 void check_latches(const Index& index, Findings& findings);
 void check_barriers(const Index& index, Findings& findings);
+void check_phasers(const Index& index, Findings& findings);
 void check_ticks(const Index& index, Findings& findings);
 void check_once(const Index& index, Findings& findings);
 void check_progress(const Index& index, Findings& findings);

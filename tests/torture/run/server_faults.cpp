@@ -26,7 +26,8 @@ std::set<std::string> objects_since(Stage& stage, Time since) {
         if (record->kind == "fault" && record->time < since) {
             break;
         }
-        if (record->kind == "granted" || record->kind == "counting" || record->kind == "arriving") {
+        if (record->kind == "granted" || record->kind == "counting" || record->kind == "arriving" ||
+            record->kind == "joining") {
             objects.insert(record->object);
         }
     }
