@@ -15,7 +15,7 @@ if(LATCHKEY_BUILD_TESTS)
   add_test(NAME Bench.RunsEveryWorkload COMMAND latchkey_bench --seconds 0.05 --repeats 1)
   set(tests Bench.RunsEveryWorkload)
 
-  foreach(workload handoff latch barrier)
+  foreach(workload handoff readers multi latch barrier)
     set(test Bench.CatchesADriverThatDoesNotWait.${workload})
     add_test(NAME ${test} COMMAND latchkey_bench ${workload} --driver unguarded --seconds 0.2)
     set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "should have waited")

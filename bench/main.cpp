@@ -15,16 +15,19 @@ namespace {
 
 std::vector<Series> compare(const Workload& workload, const Options& options,
                             const Endpoint& server) {
+    std::vector<Driver> entrants;
     std::vector<Series> contenders;
-    contenders.reserve(options.drivers.size());
     for (const Driver& driver : options.drivers) {
-        contenders.push_back({.driver = driver.name});
+        if (driver.runs(workload.name)) {
+            entrants.push_back(driver);
+            contenders.push_back({.driver = driver.name});
+        }
     }
     // Drivers take turns, so that a drift in the machine's speed touches them all alike.
     for (int repeat = 0; repeat < options.repeats; ++repeat) {
         for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
             contenders[turn].samples.push_back(
-                measure(workload, options.drivers[turn], server, options.length));
+                measure(workload, entrants[turn], server, options.length));
         }
     }
     return contenders;

@@ -167,7 +167,7 @@ private:
     [[nodiscard]] Sample summarise(const Reading& first, const Reading& last) const {
         double operations = sum(last.operations) - sum(first.operations);
         std::vector<double> shares;
-        if (workload_.pattern == Pattern::one_name) {
+        if (workload_.is_contended()) {
             std::ranges::transform(
                 last.operations, first.operations, std::back_inserter(shares),
                 [&](double to, double from) { return (to - from) / operations; });

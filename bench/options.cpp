@@ -78,12 +78,20 @@ Options parse_options(std::span<char*> arguments) {
             options.workloads.push_back(find_named(workloads, "option or workload", argument));
         }
     }
-    if (options.workloads.empty() && options.scheduler_workloads.empty()) {
-        options.scheduler_workloads.assign(scheduler_workloads.begin(), scheduler_workloads.end());
-        options.workloads.assign(workloads.begin(), workloads.end());
-    }
     if (options.drivers.empty()) {
         std::ranges::copy_if(drivers, std::back_inserter(options.drivers), &Driver::by_default);
+    }
+    const auto has_driver = [&](const Workload& workload) {
+        return std::ranges::any_of(options.drivers,
+                                   [&](const Driver& each) { return each.runs(workload.name); });
+    };
+    if (const auto orphan = std::ranges::find_if_not(options.workloads, has_driver);
+        orphan != options.workloads.end()) {
+        throw std::invalid_argument{fmt::format("none of these drivers runs {}", orphan->name)};
+    }
+    if (options.workloads.empty() && options.scheduler_workloads.empty()) {
+        options.scheduler_workloads.assign(scheduler_workloads.begin(), scheduler_workloads.end());
+        std::ranges::copy_if(workloads, std::back_inserter(options.workloads), has_driver);
     }
     return options;
 }
@@ -101,7 +109,7 @@ Runs each workload on a private redis-server, with the drivers taking turns.
                defaults.length.count(), defaults.repeats);
     print_names("workloads", workloads);
     print_names("workloads of the scheduler, which run once for S times N", scheduler_workloads);
-    print_names("drivers", drivers);
+    print_names("drivers, of which some run only the workloads that suit them", drivers);
 }
 
 } // namespace bench

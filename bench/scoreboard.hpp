@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <chrono>
@@ -78,6 +79,8 @@ struct Scoreboard {
 
     /// Holders at this moment, arrivals so far, or count-downs so far.
     alignas(64) std::atomic<std::int64_t> witness;
+    /// Holders at this moment, where there are several names.
+    std::array<std::atomic<std::int64_t>, 8> witnesses;
     /// Threads that go in rounds all have to stop after the same one.
     std::atomic<std::int64_t> last_round{std::numeric_limits<std::int64_t>::max()};
 };

@@ -1,6 +1,7 @@
 #include "worker.hpp"
 
 #include <algorithm>
+#include <random>
 #include <string>
 #include <thread>
 
@@ -46,19 +47,58 @@ void hold_new_names(const Worker& worker) {
     }
 }
 
+/// Counts a hold that has just begun, and does its work.
+void occupy(const Worker& worker, Clock::time_point asked) {
+    auto now = Clock::now();
+    record(worker, now - asked);
+    for (const auto done = now + worker.workload.work; now < done;) {
+        now = Clock::now();
+    }
+}
+
 void hold_one_name(const Worker& worker) {
     const std::string name = "contended";
-    const Workload& workload = worker.workload;
+    const int permits = worker.workload.permits;
     while (worker.board.phase != Phase::ending) {
         const auto asked = Clock::now();
-        worker.session.acquire(name, workload.permits);
-        expect(worker, ++worker.board.witness <= workload.permits);
-        auto now = Clock::now();
-        record(worker, now - asked);
-        for (const auto done = now + workload.work; now < done;) {
-            now = Clock::now();
-        }
+        worker.session.acquire(name, permits);
+        expect(worker, ++worker.board.witness <= permits);
+        occupy(worker, asked);
         --worker.board.witness;
+        worker.session.release();
+    }
+}
+
+// A writer weighs as much as all readers together, and so has room only alone.
+void read_and_write(const Worker& worker) {
+    const std::string name = "contended";
+    const auto room = std::ssize(worker.tallies);
+    for (std::size_t turn = worker.index; worker.board.phase != Phase::ending; ++turn) {
+        const bool writes = turn % 10 == 0;
+        const std::int64_t weight = writes ? room : 1;
+        const auto asked = Clock::now();
+        writes ? worker.session.acquire(name, 1) : worker.session.acquire_shared(name);
+        expect(worker, (worker.board.witness += weight) <= room);
+        occupy(worker, asked);
+        worker.board.witness -= weight;
+        worker.session.release();
+    }
+}
+
+// The two come in either order.
+void hold_two_names(const Worker& worker) {
+    auto& witnesses = worker.board.witnesses;
+    std::minstd_rand random{worker.index + 1};
+    while (worker.board.phase != Phase::ending) {
+        const std::size_t one = random() % witnesses.size();
+        const std::size_t other = (one + 1 + random() % (witnesses.size() - 1)) % witnesses.size();
+        const auto asked = Clock::now();
+        worker.session.acquire_all({std::to_string(one), std::to_string(other)});
+        expect(worker, ++witnesses.at(one) == 1);
+        expect(worker, ++witnesses.at(other) == 1);
+        occupy(worker, asked);
+        --witnesses.at(one);
+        --witnesses.at(other);
         worker.session.release();
     }
 }
@@ -97,6 +137,12 @@ void work(const Worker& worker) {
         break;
     case Pattern::one_name:
         hold_one_name(worker);
+        break;
+    case Pattern::readers:
+        read_and_write(worker);
+        break;
+    case Pattern::two_names:
+        hold_two_names(worker);
         break;
     case Pattern::latch:
         wait_on_latches(worker);

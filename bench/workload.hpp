@@ -12,6 +12,8 @@ namespace bench {
 enum class Pattern : std::uint8_t {
     new_names, ///< A pair of acquire and release, on a name that nobody else uses.
     one_name,  ///< A pair, on the name that all use.
+    readers,   ///< A pair on that name, which nine times in ten is for reading.
+    two_names, ///< A pair, on two out of a few names.
     latch,     ///< A latch opens. One more process counts it down.
     barrier,   ///< A round.
 };
@@ -27,6 +29,11 @@ struct Workload {
     int permits = 1;
     /// Spent on the processor during each hold.
     std::chrono::microseconds work{0};
+
+    [[nodiscard]] constexpr bool is_contended() const {
+        return pattern == Pattern::one_name || pattern == Pattern::readers ||
+               pattern == Pattern::two_names;
+    }
 };
 
 inline constexpr std::array workloads{
@@ -50,6 +57,16 @@ inline constexpr std::array workloads{
              .processes = 4,
              .threads = 16,
              .permits = 4},
+    Workload{.name = "readers",
+             .description = "a shared mutex, 4 processes of 16 threads, a tenth of the holds write",
+             .pattern = Pattern::readers,
+             .processes = 4,
+             .threads = 16},
+    Workload{.name = "multi",
+             .description = "a multi-lock of 2 out of 8 names, 8 processes, 100 us of work inside",
+             .pattern = Pattern::two_names,
+             .processes = 8,
+             .work = std::chrono::microseconds{100}},
     Workload{.name = "latch",
              .description = "from the count-down until the last of 64 waiters in 4 processes wakes",
              .pattern = Pattern::latch,

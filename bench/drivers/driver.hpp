@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace bench {
 
@@ -19,6 +21,9 @@ public:
 
     /// Takes a lock, or one permit if there are several. A session has one hold at a time.
     virtual void acquire(const std::string& name, int permits) = 0;
+    /// As a reader of that lock.
+    virtual void acquire_shared(const std::string& name) = 0;
+    virtual void acquire_all(std::vector<std::string> names) = 0;
     virtual void release() = 0;
 
     /// Creates a latch of one.
@@ -40,6 +45,10 @@ struct Endpoint {
 using SessionFactory = std::function<std::unique_ptr<Session>()>;
 
 SessionFactory connect_latchkey(const Endpoint& server);
+SessionFactory connect_async(const Endpoint& server);
+SessionFactory connect_election(const Endpoint& server);
+SessionFactory connect_phaser(const Endpoint& server);
+SessionFactory connect_redisson(const Endpoint& server);
 SessionFactory connect_baseline(const Endpoint& server);
 SessionFactory connect_unguarded(const Endpoint& server);
 
@@ -50,12 +59,30 @@ struct Driver {
     /// Called once in each process.
     SessionFactory (*connect)(const Endpoint&);
     bool by_default = true;
+    /// The workloads that it runs, if not all.
+    std::array<std::string_view, 5> only{};
+
+    [[nodiscard]] bool runs(std::string_view workload) const {
+        return only.front().empty() || std::ranges::count(only, workload) > 0;
+    }
 };
 
 inline constexpr std::array drivers{
     Driver{"latchkey", "this library, with its default options", connect_latchkey},
     Driver{"baseline", "SET NX PX or a counter, a connection per thread, polling every 1 ms",
            connect_baseline},
+    Driver{"async",
+           "the async_ members, with a thread that waits for each callback",
+           connect_async,
+           true,
+           {"solo", "hot", "latch", "barrier"}},
+    Driver{"election", "an Election as the lock", connect_election, true, {"handoff"}},
+    Driver{"phaser", "a Phaser as the barrier", connect_phaser, true, {"barrier"}},
+    Driver{"compat",
+           "this library's Redisson-compatible objects",
+           connect_redisson,
+           true,
+           {"solo", "hot", "handoff", "permits", "latch"}},
     Driver{"unguarded", "never waits; shows that the checks can fail", connect_unguarded, false},
 };
 

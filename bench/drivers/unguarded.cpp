@@ -6,6 +6,8 @@ namespace {
 class UnguardedSession final : public Session {
 public:
     void acquire(const std::string&, int) override {}
+    void acquire_shared(const std::string&) override {}
+    void acquire_all(std::vector<std::string>) override {}
     void release() override {}
     void arm(const std::string&) override {}
     void count_down(const std::string&) override {}
