@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <condition_variable>
 #include <cstdlib>
 #include <list>
 #include <mutex>
@@ -16,6 +17,9 @@ namespace {
 struct Process {
     std::mutex mutex;
     std::list<Engine> engines;
+    /// How many have been taken out to end. A callback thread can do that while the program exits.
+    int ending = 0;
+    std::condition_variable ended;
     /// The parent's engines. Their threads are gone and their locks stay taken.
     std::list<Engine> inherited;
     std::list<redis::Loop::Guard> held_for_fork;
@@ -43,6 +47,7 @@ void after_fork_in_child() {
     for (Engine& engine : process.engines) {
         engine.mark_inherited();
     }
+    process.ending = 0;
     process.inherited.splice(process.inherited.end(), process.engines);
     process.held_for_ever.splice(process.held_for_ever.end(), process.held_for_fork);
     process.mutex.unlock();
@@ -50,10 +55,11 @@ void after_fork_in_child() {
 
 void at_exit() {
     Process& process = Process::instance();
-    const std::scoped_lock lock{process.mutex};
+    std::unique_lock lock{process.mutex};
     for (Engine& engine : process.engines) {
         engine.drain();
     }
+    process.ended.wait(lock, [&] { return process.ending == 0; });
 }
 
 Process& Process::instance() {
@@ -75,14 +81,20 @@ Core::~Core() {
     if (own == nullptr || own->inherited()) {
         return;
     }
+    Process& process = Process::instance();
     std::list<Engine> ending;
-    {
-        Process& process = Process::instance();
-        const std::scoped_lock lock{process.mutex};
-        ending.splice(ending.end(), process.engines,
-                      std::ranges::find(process.engines, own, [](Engine& each) { return &each; }));
-    }
+    std::unique_lock lock{process.mutex};
+    ending.splice(ending.end(), process.engines,
+                  std::ranges::find(process.engines, own, [](Engine& each) { return &each; }));
+    ++process.ending;
+    lock.unlock();
+
     ending.front().drain();
+    ending.clear();
+
+    lock.lock();
+    --process.ending;
+    process.ended.notify_all();
 }
 
 const std::shared_ptr<Core>& Core::of(const Client& client) noexcept {
