@@ -46,14 +46,17 @@ namespace detail {
 
 using Task = std::function<void()>;
 
+/// Gives back a grant that has no destructor to do so, and returns the error to report instead.
+using Undo = std::function<std::exception_ptr()>;
+
 /// Where the result of an operation goes. It is called on the client's callback thread.
 template <class Value>
 class Receiver {
 public:
     virtual ~Receiver() = default;
 
-    /// `undo`, if set, is to be called in case the result never reaches the user.
-    virtual void receive(Result<Value> result, Task undo) = 0;
+    /// `undo`, if set, is for a result that the user will never read.
+    virtual void receive(Result<Value> result, Undo undo) = 0;
 
     /// Takes a barrier's action, or leaves it to the client. Dropping it counts as its failure.
     virtual void adopt(Task& /*action*/) {}
@@ -72,7 +75,7 @@ template <class Value, class Callback>
 class CallbackReceiver final : public Receiver<Value> {
 public:
     explicit CallbackReceiver(Callback callback) : callback_{std::move(callback)} {}
-    void receive(Result<Value> result, Task /*undo*/) override {
+    void receive(Result<Value> result, Undo /*undo*/) override {
         std::invoke(std::move(callback_), std::move(result));
     }
 
@@ -114,8 +117,9 @@ public:
 
     /// Starts it with an Asio completion token; see <latchkey/asio.hpp>, which this needs.
     template <class Token>
-    auto operator()(Token&& token) && {
-        return include_latchkey_asio_hpp(std::move(*this), std::forward<Token>(token));
+    auto operator()(Token&& token) && -> decltype(start_with_asio(std::move(*this),
+                                                                  std::forward<Token>(token))) {
+        return start_with_asio(std::move(*this), std::forward<Token>(token));
     }
 
     /// For adapters such as <latchkey/asio.hpp>.

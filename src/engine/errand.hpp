@@ -125,14 +125,14 @@ private:
             }
         }
         const auto receiver = std::move(receiver_);
-        detail::Task undo;
+        detail::Undo undo;
         Result<Value> result = conclude(undo);
         // First, so that a program which ends on this result does not race with its client's end.
         delete this;
         receiver->receive(std::move(result), std::move(undo));
     }
 
-    Result<Value> conclude(detail::Task& undo) {
+    Result<Value> conclude(detail::Undo& undo) {
         if (failure_ || outcome_.index() == 0) {
             return Result<Value>{failure_ ? std::move(failure_) : std::get<0>(std::move(outcome_))};
         }
@@ -153,12 +153,13 @@ private:
         }
     }
 
-    detail::Task giving_back() {
+    detail::Undo giving_back() {
         return [errand = errand_, &granter = engine()]() mutable {
             if (!granter.inherited()) {
                 const redis::Loop::Guard guard{granter.loop()};
                 errand.give_back(granter);
             }
+            return Engine::stopped(*errand.object);
         };
     }
 
