@@ -1,0 +1,6 @@
+add_executable(gate_server gate_server.cpp)
+target_include_directories(gate_server SYSTEM PRIVATE ${asio_INCLUDE_DIR})
+target_link_libraries(gate_server PRIVATE latchkey::latchkey)
+add_test(NAME Example.gate_server
+  COMMAND with_server ${CMAKE_CURRENT_SOURCE_DIR}/try-gate $<TARGET_FILE:gate_server>)
+set_tests_properties(Example.gate_server PROPERTIES TIMEOUT 120)
