@@ -1,5 +1,6 @@
 #include "sync/line.hpp"
 
+#include "engine/overtime.hpp"
 #include "sync/ticket.hpp"
 
 #include <algorithm>
@@ -57,23 +58,17 @@ private:
     void on_timer() {
         Claim claim = line_->claim();
         const engine::Object& object = *claim.object;
-        const redis::Instant now = Clock::now();
-        const redis::Instant last_word = now + engine_.grace(object);
         if (!line_->only_tries()) {
+            const redis::Instant last_word = Clock::now() + engine_.grace(object);
             line_->leave(*this);
             start(std::move(claim), Line::Mode::try_once, last_word);
             return;
         }
-        // A server that has just started is worth a short wait, as it is neither busy nor away.
-        const redis::Instant ripe = engine_.grants_from(object, claim.options.lease);
-        if (ripe + engine_.grace(object) / 2 <= now) {
-            give_up(engine_.unavailable(object));
-        } else if (ripe - now < engine_.settings().request_timeout) {
-            timer_.set(last_word + (ripe - now));
+        auto more = engine::overtime(engine_, object, claim.options.lease);
+        if (const auto* const until = std::get_if<redis::Instant>(&more)) {
+            timer_.set(*until);
         } else {
-            give_up(object.error<Unavailable>("the server has restarted, and leases from before "
-                                              "may still be in use; try again in " +
-                                              to_string(ripe - now) + ", or see min_uptime"));
+            give_up(std::get<std::exception_ptr>(std::move(more)));
         }
     }
 
