@@ -39,10 +39,6 @@ function verbs.leader(id, lease, fields)
     end
     local leader, term = current_leader()
     if term == fields.known then
-        -- The others may be owed news from earlier in this call.
-        if head.watchers then
-            machine.tell_watchers()
-        end
         head.watchers, head.watched = head.watchers or { size = 0 }, term
         watchers.add(id, lease)
         head.horizon = math.max(head.horizon, now + lease)

@@ -135,6 +135,13 @@ local function admit(caller)
     end
 end
 
+local function settle(caller)
+    admit(caller)
+    if head.watchers then
+        machine.tell_watchers()
+    end
+end
+
 local function start()
     head.holders, head.queue = { size = 0 }, { size = 0 }
     head.used, head.fair, head.places, head.horizon = 0, 0, 0, 0
@@ -166,10 +173,7 @@ function machine.on_open()
 end
 
 function machine.on_close()
-    admit()
-    if head.watchers then
-        machine.tell_watchers()
-    end
+    settle()
     if is_idle() and not head.override then
         store.delete()
     else

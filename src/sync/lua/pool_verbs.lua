@@ -10,7 +10,7 @@ local function declare(fields, caller)
     elseif fields.election then
         kind = 'election'
     end
-    admit(caller)
+    settle(caller)
     if is_idle() and not head.override then
         head.kind, head.declared = kind, permits
     elseif kind ~= head.kind then
