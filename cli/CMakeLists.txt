@@ -4,6 +4,7 @@ set(commands
   semaphore
   latch
   barrier
+  elect
   once
   cron
 )

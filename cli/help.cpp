@@ -8,8 +8,8 @@ namespace latchkey::cli {
 namespace {
 
 constexpr std::string_view introduction =
-    R"(Locks, semaphores, latches and barriers for programs on many machines, over
-Redis or Valkey.
+    R"(Locks, semaphores, latches, barriers and elections for programs on many
+machines, over Redis or Valkey.
 
 Usage: latchkey COMMAND [OPTIONS]
        latchkey COMMAND --help

@@ -40,7 +40,7 @@ Patience::Patience(const Arguments& arguments)
 
 int Patience::give_up(std::string_view reason) const {
     if (!quiet_) {
-        complain(timeout_ == Duration{}
+        complain(timeout_ == Duration{} || timeout_ == Duration::forever()
                      ? std::string{reason}
                      : fmt::format("{}; gave up after {}", reason, to_string(timeout_)));
     }

@@ -2,6 +2,7 @@ latchkey_add_tests(cli_tests
   barrier_test.cpp
   cron_run_test.cpp
   crontab_test.cpp
+  elect_test.cpp
   latch_test.cpp
   lease_loss_test.cpp
   lock_test.cpp
