@@ -1,7 +1,10 @@
 find_library(FAKETIME_LIBRARY NAMES libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
 
-add_library(test_exclusive OBJECT exclusive.cpp)
+add_library(test_exclusive STATIC exclusive.cpp)
 target_link_libraries(test_exclusive PUBLIC latchkey_test_support)
+
+add_library(test_fixture STATIC fixture.cpp)
+target_link_libraries(test_fixture PUBLIC test_exclusive)
 
 add_executable(test_worker worker_main.cpp)
 target_link_libraries(test_worker PRIVATE test_exclusive)
@@ -10,7 +13,6 @@ latchkey_add_tests(library_tests
   barrier_network_test.cpp
   barrier_test.cpp
   client_test.cpp
-  fixture.cpp
   fork_test.cpp
   hold_network_test.cpp
   hold_test.cpp
@@ -24,7 +26,7 @@ latchkey_add_tests(library_tests
   single_server_test.cpp
   test_server_test.cpp
   worker.cpp)
-target_link_libraries(library_tests PRIVATE test_exclusive)
+target_link_libraries(library_tests PRIVATE test_fixture)
 target_compile_definitions(library_tests PRIVATE
   FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" WORKER_PROGRAM="$<TARGET_FILE:test_worker>")
 add_dependencies(library_tests test_worker)

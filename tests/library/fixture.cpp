@@ -10,9 +10,6 @@ void PrintTo(const Arrival& arrival, std::ostream* out) {
 
 namespace latchkey::test {
 
-INSTANTIATE_TEST_SUITE_P(, Hold, ::testing::Values("Mutex", "Semaphore"),
-                         [](const auto& kind) { return kind.param; });
-
 Background<Lease> start_acquire(const Exclusive& lock) {
     return Background<Lease>{[=](const std::stop_token& stop) { return lock.acquire(stop); }};
 }

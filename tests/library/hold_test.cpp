@@ -7,6 +7,10 @@
 #include <fstream>
 
 namespace latchkey::test {
+
+INSTANTIATE_TEST_SUITE_P(, Hold, ::testing::Values("Mutex", "Semaphore"),
+                         [](const auto& kind) { return kind.param; });
+
 namespace {
 
 int threads_in_this_process() {
