@@ -2,6 +2,7 @@
 //
 //     granted OBJECT token asked weight capacity limit    `limit` is 0 for a lease that renews
 //     valid OBJECT token                                  valid() was true at this time or later
+//     downgraded OBJECT token weight                      it weighs less from this time or later
 //
 // A lease never becomes valid again, so it was valid from its grant to its last `valid`.
 
@@ -18,16 +19,30 @@ namespace {
 struct Hold {
     const Record* grant = nullptr;
     const Record* last_valid = nullptr;
+    const Record* downgrade = nullptr;
+
+    [[nodiscard]] std::int64_t weight_at(Time time) const {
+        return (downgrade != nullptr && downgrade->time < time ? *downgrade : *grant)["weight"];
+    }
 };
 
-std::vector<Hold> holds_of(const Index& index, std::string_view object, const Records& grants) {
-    std::map<std::pair<std::string_view, std::int64_t>, const Record*> last_valid;
-    for (const Record* valid : index.of("valid", object)) {
-        last_valid[{valid->who, (*valid)["token"]}] = valid;
+using HoldKey = std::pair<std::string_view, std::int64_t>;
+
+std::map<HoldKey, const Record*> last_of_each(const Records& records) {
+    std::map<HoldKey, const Record*> last;
+    for (const Record* record : records) {
+        last[{record->who, (*record)["token"]}] = record;
     }
+    return last;
+}
+
+std::vector<Hold> holds_of(const Index& index, std::string_view object, const Records& grants) {
+    auto last_valid = last_of_each(index.of("valid", object));
+    auto downgrades = last_of_each(index.of("downgraded", object));
     std::vector<Hold> holds;
     for (const Record* grant : grants) {
-        holds.push_back({grant, last_valid[{grant->who, (*grant)["token"]}]});
+        const HoldKey key{grant->who, (*grant)["token"]};
+        holds.push_back({grant, last_valid[key], downgrades[key]});
     }
     return holds;
 }
@@ -60,8 +75,8 @@ void check_exclusion(const Index& index, const std::vector<Hold>& holds, Finding
         std::int64_t unaware = 0;
         Records evidence;
         for (const Hold& old : valid) {
-            room -= (*old.grant)["weight"];
-            unaware += missed_a_restart(index, *old.grant, grant) ? (*old.grant)["weight"] : 0;
+            room -= old.weight_at(grant.time);
+            unaware += missed_a_restart(index, *old.grant, grant) ? old.weight_at(grant.time) : 0;
             evidence.insert(evidence.end(), {old.grant, old.last_valid});
         }
         if (room + unaware < 0) {
@@ -102,7 +117,7 @@ void check_tokens(const std::vector<Hold>& holds, Findings& findings) {
 }
 
 void check_limits(const std::vector<Hold>& holds, Findings& findings) {
-    for (const auto& [grant, last_valid] : holds) {
+    for (const auto& [grant, last_valid, downgrade] : holds) {
         const Time limit = grant->time_of("limit");
         if (limit > 0s && last_valid != nullptr && last_valid->time > grant->time + limit) {
             accuse(findings, Rule::fixed_lease, {grant, last_valid});
@@ -133,6 +148,7 @@ void check_holds(const Index& index, Findings& findings) {
         check_limits(holds, findings);
         findings.seen["leases"] += static_cast<int>(holds.size());
         findings.seen["locks passed on within a turn"] += count_shared_turns(grants);
+        findings.seen["downgrades"] += static_cast<int>(index.of("downgraded", object).size());
         findings.seen["leases lost"] += static_cast<int>(index.of("lost", object).size());
     }
 }
