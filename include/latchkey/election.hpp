@@ -50,9 +50,8 @@ private:
 /// Picks one leader among the processes that campaign, and tells anyone who that is. Made by
 /// `Client::election`; cheap to copy and thread-safe. Waits behave as those of a `Lockable` do.
 ///
-/// Candidates are elected in the order in which they came. Each campaign is a candidate of its own,
-/// so a leader that campaigns again waits for itself. One that has lost its lease is no longer a
-/// candidate.
+/// Candidates queue as a mutex's waiters do. Each campaign is a candidate of its own, so a leader
+/// that campaigns again waits for itself. One that has lost its lease is no longer a candidate.
 class Election {
 public:
     /// Waits to be elected. `value` is any 0 to 1024 bytes, such as the candidate's address.
