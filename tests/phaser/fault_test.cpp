@@ -49,6 +49,7 @@ TEST_F(PhaserProcess, ThatIsKilledInTheHookBreaksThePhaserAndTheHookIsNotRunAgai
     survivor.arrive();
     victim.write("\n");
     ASSERT_EQ(victim.read_line(), "hook");
+    EXPECT_EQ(survivor.wait_for(short_lease + a_while), std::nullopt) << "it renews meanwhile";
     victim.signal(SIGKILL);
     EXPECT_TRUE(mentions(message_of<Broken>([&] { return survivor.wait(); }),
                          "pid " + std::to_string(victim.pid())));
@@ -76,11 +77,7 @@ protected:
     /// Has the server reach `status` by `call`, whose reply is lost with the connection.
     void without_reply(const std::function<void()>& call, const PhaserStatus& status) {
         static_cast<void>(remote().status());
-        proxy.drop_replies();
-        Background<void> caller{[&](const std::stop_token&) { call(); }};
-        EXPECT_TRUE(comes_to(status));
-        proxy.heal();
-        caller.get();
+        losing_the_reply(proxy, call, [&] { return steps.status() == status; });
         EXPECT_EQ(steps.status(), status);
     }
 

@@ -72,6 +72,13 @@ TEST(TortureChecker, AddsUpWeights) {
     EXPECT_EQ(verdict(two + held({"c", 30, 40, 3, 2, 5})), describe(Rule::exclusion));
 }
 
+TEST(TortureChecker, AdmitsReadersBesideAWriterOnlyAfterItsDowngrade) {
+    const auto writer = held({"a", 10, 90, 1, 9, 9}) + "50 a downgraded x token=1 weight=1\n";
+    EXPECT_EQ(verdict(writer + held({"b", 51, 60, 2, 1, 9})), "fine");
+    EXPECT_EQ(verdict(writer + held({"b", 49, 60, 2, 1, 9})), describe(Rule::exclusion));
+    EXPECT_EQ(verdict(writer + held({"b", 51, 60, 2, 9, 9})), describe(Rule::exclusion));
+}
+
 TEST(TortureChecker, DoesNotCountALeaseThatWasNeverSeenValid) {
     EXPECT_EQ(verdict(held({"b", 10, 30, 2}) +
                       "20 a granted x token=1 asked=1 weight=1 capacity=1 limit=0"),
