@@ -81,7 +81,11 @@ private:
     void fence() {
         token_ = std::ranges::max(parts_, {}, &engine::Hold::token)->token();
         for (std::size_t index = 0; index < parts_.size(); ++index) {
-            if (engine_.clustered() && parts_[index]->token() < token_) {
+            if (!options_.renew) {
+                Ticket::behind(*parts_[index])->stop_renewing();
+            }
+            // The fence is answered after that last renewal, so the caller sees the full lease.
+            if (!options_.renew || (engine_.clustered() && parts_[index]->token() < token_)) {
                 ++fences_due_;
                 engine::start_call(
                     engine_, mutexes_[index],
@@ -93,7 +97,7 @@ private:
             }
         }
         if (fences_due_ == 0) {
-            hand_over();
+            finish(join());
         }
     }
 
@@ -110,17 +114,8 @@ private:
         } else if (error || !intact()) {
             start_over();
         } else {
-            hand_over();
+            finish(join());
         }
-    }
-
-    void hand_over() {
-        for (const Grant& part : parts_) {
-            if (!options_.renew) {
-                Ticket::behind(*part)->stop_renewing();
-            }
-        }
-        finish(join());
     }
 
     void start_over() {

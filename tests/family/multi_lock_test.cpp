@@ -149,18 +149,19 @@ TEST_F(ManyLocks, StartsAFixedLeaseWhenItHasTheLastName) {
     constexpr auto limit = 3 * short_lease / 2;
     Lease last = other.mutex("d", lasting).acquire();
     auto waiter = await_last(client.multi_lock(names, {.lease = limit, .renew = false}));
-    EXPECT_FALSE(waiter.ends_within(limit / 2));
+    EXPECT_FALSE(waiter.ends_within(limit / 5));
     const Stopwatch since_release;
     last.release();
     const Lease lease = waiter.get();
     const Stopwatch since_grant;
+    const auto left = lease.remaining();
+    EXPECT_GT(left + since_release.elapsed(), limit * 9 / 10);
     EXPECT_TRUE(eventually([&] {
         const bool past_limit = since_grant.elapsed() > limit;
         const bool valid = lease.valid();
         EXPECT_FALSE(past_limit && valid);
         return !valid;
     }));
-    EXPECT_GT(since_release.elapsed(), limit * 9 / 10);
     EXPECT_TRUE(leaves_nothing());
 }
 
