@@ -23,6 +23,7 @@ add_library(latchkey
   redis/socket.cpp
   redis/subscriber.cpp
   redis/tls.cpp
+  redis/topics.cpp
   redis/url.cpp
   redis/vitals.cpp
   engine/answer.cpp
@@ -32,7 +33,9 @@ add_library(latchkey
   engine/driver.cpp
   engine/engine.cpp
   engine/entry.cpp
+  engine/flight.cpp
   engine/hold.cpp
+  engine/joint_hold.cpp
   engine/lease.cpp
   engine/object.cpp)
 add_library(latchkey::latchkey ALIAS latchkey)
@@ -52,7 +55,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/EmbedLua.cmake)
 latchkey_embed_lua(latchkey redis/rights.lua)
 
 add_subdirectory(sync)
+add_subdirectory(phaser)
 add_subdirectory(jobs)
+add_subdirectory(redisson)
 add_subdirectory(testing)
 
 # A unity build compiles each directory as one unit, so that a change costs only its own.

@@ -52,6 +52,16 @@ Answer Engine::call(const std::shared_ptr<const Object>& object, const redis::Ve
     });
 }
 
+// A forked child can stop a token that its parent was waiting with.
+void Engine::stop(const std::weak_ptr<Wait>& wait) {
+    if (!inherited()) {
+        const redis::Loop::Guard guard{loop_};
+        if (const auto under_way = wait.lock()) {
+            under_way->stop();
+        }
+    }
+}
+
 void Engine::submit(redis::Request request) {
     if (request.verb->recorded) {
         request.fields.add("recorded", true);
@@ -164,7 +174,8 @@ void Engine::on_message(std::string_view message) {
 void Engine::recheck(const redis::Groups& groups) {
     std::map<std::uint64_t, std::shared_ptr<Entry>> ordered;
     for (const auto& [subject, entry] : entries_) {
-        if (groups[session_.group_of(entry->object().bucket)]) {
+        const std::uint16_t group = session_.group_of(entry->object().bucket);
+        if (group < groups.size() && groups[group]) {
             ordered.emplace(subject, entry);
         }
     }

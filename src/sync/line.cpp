@@ -1,5 +1,6 @@
 #include "sync/line.hpp"
 
+#include "engine/overtime.hpp"
 #include "sync/ticket.hpp"
 
 #include <algorithm>
@@ -18,7 +19,7 @@ constexpr std::chrono::milliseconds patience_in_line{20};
 /// Looks claims up without copying their names.
 struct SameClaim {
     static auto terms(const Claim* claim) {
-        return std::tie(claim->object->text, claim->semaphore, claim->permits, claim->weight,
+        return std::tie(claim->object->text, claim->kind, claim->permits, claim->weight,
                         claim->options.lease);
     }
     std::size_t operator()(const Claim* claim) const {
@@ -57,23 +58,17 @@ private:
     void on_timer() {
         Claim claim = line_->claim();
         const engine::Object& object = *claim.object;
-        const redis::Instant now = Clock::now();
-        const redis::Instant last_word = now + engine_.grace(object);
         if (!line_->only_tries()) {
+            const redis::Instant last_word = Clock::now() + engine_.grace(object);
             line_->leave(*this);
             start(std::move(claim), Line::Mode::try_once, last_word);
             return;
         }
-        // A server that has just started is worth a short wait, as it is neither busy nor away.
-        const redis::Instant ripe = engine_.grants_from(object, claim.options.lease);
-        if (ripe + engine_.grace(object) / 2 <= now) {
-            give_up(engine_.unavailable(object));
-        } else if (ripe - now < engine_.settings().request_timeout) {
-            timer_.set(last_word + (ripe - now));
+        auto more = engine::overtime(engine_, object, claim.options.lease);
+        if (const auto* const until = std::get_if<redis::Instant>(&more)) {
+            timer_.set(*until);
         } else {
-            give_up(object.error<Unavailable>("the server has restarted, and leases from before "
-                                              "may still be in use; try again in " +
-                                              to_string(ripe - now) + ", or see min_uptime"));
+            give_up(std::get<std::exception_ptr>(std::move(more)));
         }
     }
 
@@ -103,7 +98,7 @@ std::shared_ptr<engine::Wait> start_acquire(engine::Engine& engine, Claim claim,
         waiter->start(std::move(claim), Line::Mode::try_once,
                       redis::from_now(engine.settings().request_timeout));
     } else {
-        const bool shares = claim.options.renew && !claim.options.fair;
+        const bool shares = claim.takes_turns();
         waiter->start(std::move(claim), shares ? Line::Mode::shared : Line::Mode::alone,
                       redis::from_now(timeout));
     }
@@ -199,8 +194,8 @@ void Line::mark_overdue() {
 
 // There are never more tickets than waiters, so each grant has someone to go to.
 void Line::balance() {
-    const auto slots =
-        static_cast<std::size_t>(std::max<std::int64_t>(1, capacity_ / claim_.weight));
+    const auto slots = static_cast<std::size_t>(
+        mode_ == Mode::shared ? std::max<std::int64_t>(1, capacity_ / claim_.weight) : 1);
     const auto tickets_for = [this](std::size_t room) {
         return std::max(overdue_.size(), std::min(waiter_count(), room));
     };

@@ -2,11 +2,14 @@ latchkey_add_tests(cli_tests
   barrier_test.cpp
   cron_run_test.cpp
   crontab_test.cpp
+  elect_test.cpp
   latch_test.cpp
   lease_loss_test.cpp
   lock_test.cpp
   once_test.cpp
+  redisson_test.cpp
   semaphore_test.cpp
+  shared_lock_test.cpp
   shell.cpp
   supervise_test.cpp
   terminal_test.cpp

@@ -1,5 +1,6 @@
 add_library(latchkey_torture_check STATIC
-  history.cpp check/check.cpp check/health.cpp check/holds.cpp check/jobs.cpp check/phases.cpp)
+  history.cpp check/check.cpp check/health.cpp check/holds.cpp check/jobs.cpp check/phasers.cpp
+  check/phases.cpp)
 target_include_directories(latchkey_torture_check
   PUBLIC ${PROJECT_SOURCE_DIR}/tests ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(latchkey_torture_check PUBLIC latchkey::latchkey fmt::fmt)
@@ -7,6 +8,7 @@ target_link_libraries(latchkey_torture_check PUBLIC latchkey::latchkey fmt::fmt)
 latchkey_add_tests(torture_checker_tests checker_test.cpp)
 target_link_libraries(torture_checker_tests PRIVATE latchkey_torture_check)
 
+file(GLOB workloads CONFIGURE_DEPENDS workloads/*.cpp) # each registers itself
 add_executable(latchkey_torture
   main.cpp
   worker.cpp
@@ -17,14 +19,7 @@ add_executable(latchkey_torture
   run/run.cpp
   run/seat.cpp
   run/server_faults.cpp
-  workloads/barrier.cpp
-  workloads/latch.cpp
-  workloads/mutex.cpp
-  workloads/naive.cpp
-  workloads/once.cpp
-  workloads/scheduler.cpp
-  workloads/semaphore.cpp
-  workloads/turns.cpp)
+  ${workloads})
 target_link_libraries(latchkey_torture PRIVATE latchkey_torture_check latchkey_topology)
 
 function(add_torture_test name)
