@@ -26,6 +26,7 @@ add_library(latchkey
   redis/topics.cpp
   redis/url.cpp
   redis/vitals.cpp
+  redis/witnesses.cpp
   engine/answer.cpp
   engine/call.cpp
   engine/callbacks.cpp

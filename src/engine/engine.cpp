@@ -121,7 +121,7 @@ redis::Instant Engine::grants_from(const Object& object, Duration lease) const {
 
 // A push is sent before any replica has what it reports.
 bool Engine::trusts_pushes(const Object& object, Duration lease) const {
-    return router_.pipeline_of(object.bucket).primary().confirmations() == 0 &&
+    return router_.pipeline_of(object.bucket).is_taken_at_its_word() &&
            redis::Clock::now() >= grants_from(object, lease);
 }
 

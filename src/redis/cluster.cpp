@@ -55,6 +55,7 @@ SlotMap SlotMap::read(const Reply& reply, const Endpoint& source) {
             }
             if (node) {
                 nodes.insert(*node);
+                map.has_replicas = map.has_replicas || index > 2;
             }
         }
     }

@@ -22,6 +22,7 @@ struct SlotMap {
     std::vector<Range> ranges{};
     /// Primaries and replicas.
     std::vector<Endpoint> nodes{};
+    bool has_replicas = false;
 
     /// From a reply to `CLUSTER SLOTS` by the node at `source`.
     [[nodiscard]] static SlotMap read(const Reply& reply, const Endpoint& source);
@@ -45,6 +46,8 @@ public:
 
     /// Why the map could not be read the last time, if so.
     [[nodiscard]] const std::optional<Failure>& trouble() const { return trouble_; }
+
+    [[nodiscard]] bool has_replicas() const { return map_.has_replicas; }
 
     /// As `Locator::vouch`.
     [[nodiscard]] std::unique_ptr<Poll> vouch(const Endpoint& primary,

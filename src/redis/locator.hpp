@@ -20,6 +20,9 @@ struct Locator {
     std::function<std::unique_ptr<Poll>(const Endpoint&, const std::string& run_id,
                                         std::function<void(bool)>)>
         vouch{};
+
+    /// Whether those others could appoint a replica that the primary does not list.
+    std::function<bool()> has_successors = [] { return false; };
 };
 
 /// How long a witness may take.

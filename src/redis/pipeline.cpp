@@ -24,7 +24,8 @@ Pipeline::Pipeline(Session& session, Locator locator, Events events)
             std::move(locator),
             {.on_ready = [this](const Reply& hello) { greet(hello); },
              .on_closed = [this](const Failure& failure) { on_closed(failure); }}},
-      linger_{session.loop, [this] { hurry(); }}, patience_{probe_interval} {}
+      linger_{session.loop, [this] { hurry(); }}, witnesses_{session, link_.locator()},
+      patience_{probe_interval} {}
 
 void Pipeline::submit(Request request) {
     // Half, so that a call has time for a second connection.
@@ -164,6 +165,12 @@ void Pipeline::deliver() {
             }
             break;
         }
+        if (needs_witnesses() && !witnesses_.have_vouched() && sent.front().has_recipient()) {
+            trouble_ =
+                passing("it has no replica, and others have yet to confirm it as the primary");
+            seek_witnesses();
+            break;
+        }
         Batch batch = std::move(sent.front());
         sent.pop_front();
         deliver(std::move(batch));
@@ -258,24 +265,32 @@ void Pipeline::on_replicas(const Reply& reply) {
     deliver();
 }
 
+// With no replica to acknowledge, nothing else shows that one has not been promoted.
+bool Pipeline::needs_witnesses() const {
+    return primary_.confirmations() == 0 && !session_.settings.replicas &&
+           link_.locator().has_successors();
+}
+
+bool Pipeline::is_taken_at_its_word() const {
+    return primary_.confirmations() == 0 && (!needs_witnesses() || witnesses_.have_vouched());
+}
+
 // Replicas that are missing or silent may have a new primary.
 void Pipeline::seek_witnesses() {
-    const Instant now = Clock::now();
-    const bool long_short = primary_.has_long_been_short(now);
-    if (witnesses_ || now < next_witnesses_ || (!long_short && unconfirmed_since_ == never)) {
+    const bool long_short = primary_.has_long_been_short(Clock::now());
+    if (!long_short && unconfirmed_since_ == never && !needs_witnesses()) {
         return;
     }
-    witnesses_ =
-        link_.locator().vouch(endpoint(), primary_.run_id(), [this, long_short](bool named) {
-            witnesses_.reset();
-            next_witnesses_ = Clock::now() + probe_interval;
-            if (!named) {
-                close(passing("it lacks its replicas, and may no longer be the primary"));
-            } else if (long_short && primary_.has_long_been_short(Clock::now())) {
-                primary_.accept_shortage();
-                deliver();
-            }
-        });
+    witnesses_.ask(endpoint(), primary_.run_id(), [this, long_short](bool named) {
+        if (!named) {
+            close(passing("it lacks its replicas, and may no longer be the primary"));
+            return;
+        }
+        if (long_short && primary_.has_long_been_short(Clock::now())) {
+            primary_.accept_shortage();
+        }
+        deliver();
+    });
 }
 
 void Pipeline::greet(const Reply& hello) {
@@ -291,7 +306,7 @@ void Pipeline::greet(const Reply& hello) {
 void Pipeline::forget_connection() {
     ready_ = false;
     loaded_.clear();
-    witnesses_.reset();
+    witnesses_.forget();
     writes_in_flight_ = 0;
     waits_in_flight_ = 0;
     unconfirmed_since_ = never;

@@ -4,6 +4,7 @@
 #include "redis/link.hpp"
 #include "redis/outbox.hpp"
 #include "redis/primary.hpp"
+#include "redis/witnesses.hpp"
 
 #include <functional>
 #include <optional>
@@ -45,6 +46,8 @@ public:
     void rest();
 
     [[nodiscard]] const Primary& primary() const { return primary_; }
+    /// Whether what it says now needs nobody else to confirm it.
+    [[nodiscard]] bool is_taken_at_its_word() const;
     [[nodiscard]] const Endpoint& endpoint() const { return link_.endpoint(); }
     [[nodiscard]] bool idle() const { return outbox_.empty(); }
     /// Whether requests are held back until a reply is read.
@@ -66,6 +69,7 @@ private:
     void on_vitals(const Reply& info);
     void await_replicas();
     void on_replicas(const Reply& reply);
+    [[nodiscard]] bool needs_witnesses() const;
     void seek_witnesses();
 
     void greet(const Reply& hello);
@@ -79,8 +83,8 @@ private:
     Primary primary_;
     Link link_;
     Timer linger_;
+    Witnesses witnesses_;
     Cadence cadence_;
-    std::unique_ptr<Poll> witnesses_;
 
     std::vector<const Script*> loaded_;
     std::optional<Failure> trouble_;
@@ -88,7 +92,6 @@ private:
     Span patience_;
     Instant vitals_asked_{};
     Instant unconfirmed_since_ = never;
-    Instant next_witnesses_{};
     int writes_in_flight_ = 0;
     int waits_in_flight_ = 0;
     bool ready_ = false;

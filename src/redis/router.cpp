@@ -83,6 +83,7 @@ Locator Router::locator_for(const Endpoint& address) {
         return session_.clustered ? cluster_.vouch(primary, std::move(done))
                                   : alone(primary, run_id, std::move(done));
     };
+    locator.has_successors = [this] { return cluster_.has_replicas(); };
     return locator;
 }
 

@@ -40,17 +40,31 @@ std::vector<View> read_views(const Poll::Responses& responses) {
         };
         const std::string& flags = state.field("flags").text;
         const Endpoint primary = endpoint_of(response.replies[1][0], response.replies[1][1]);
+        const bool failing_over = flags.find("failover_in_progress") != std::string::npos;
+        // Until a failover is over, `state` is still that of the old primary.
+        const bool promoted = primary != endpoint_of(state.field("ip"), state.field("port"));
+        const bool hears = flags == "master" && number("last-ok-ping-reply") < longest_silence_ms;
         if (primary.port != 0) {
-            views.push_back(
-                {.primary = primary,
-                 .epoch = number("config-epoch"),
-                 .undecided = flags.find("failover_in_progress") != std::string::npos &&
-                              primary == endpoint_of(state.field("ip"), state.field("port")),
-                 .content =
-                     flags == "master" && number("last-ok-ping-reply") < longest_silence_ms});
+            views.push_back({.primary = primary,
+                             .epoch = number("config-epoch"),
+                             .undecided = failing_over && !promoted,
+                             .content = hears || promoted});
         }
     }
     return views;
+}
+
+View newest_of(const std::vector<View>& views) {
+    return std::ranges::max(views, {},
+                            [](const View& view) { return std::pair{view.epoch, view.undecided}; });
+}
+
+/// Whether most are content with it, and none knows of a failover from it.
+bool is_upheld(const Poll::Responses& responses, const Endpoint& primary) {
+    const std::vector<View> views = read_views(responses);
+    const auto upholds = [&](const View& view) { return view.content && view.primary == primary; };
+    return 2 * std::ranges::count_if(views, upholds) > std::ssize(responses) &&
+           newest_of(views).primary == primary && !newest_of(views).undecided;
 }
 
 // All are asked, since the one that runs a failover knows of it seconds before the others.
@@ -82,8 +96,7 @@ Locator::Found choose(const Poll::Responses& responses, const std::string& servi
                                  : "");
         return failure;
     }
-    const View& newest = std::ranges::max(
-        views, {}, [](const View& view) { return std::pair{view.epoch, view.undecided}; });
+    const View newest = newest_of(views);
     if (newest.undecided) {
         return passing("a failover is under way");
     }
@@ -103,14 +116,10 @@ Locator sentinel_locator(const Session& session) {
                                   std::function<void(bool)> done) {
         return ask_sentinels(session, witness_patience(session),
                              [primary, done = std::move(done)](const Poll::Responses& all) {
-                                 const std::vector<View> views = read_views(all);
-                                 done(2 * views.size() > all.size() &&
-                                      std::ranges::all_of(views, [&](const View& view) {
-                                          return view.content && view.primary == primary;
-                                      }));
+                                 done(is_upheld(all, primary));
                              });
     };
-    return {.locate = locate, .vouch = vouch};
+    return {.locate = locate, .vouch = vouch, .has_successors = [] { return true; }};
 }
 
 } // namespace latchkey::redis

@@ -83,6 +83,19 @@ TEST_F(Schedulers, SkipTheTicksThatFallDuringARun) {
     EXPECT_TRUE(observer.status("job").running);
 }
 
+TEST_F(Schedulers, RecordNoStretchOfSkippedTicksAcrossOneThatRan) {
+    Scheduler jobs = replica();
+    jobs.add("job", FixedRate{10ms}, [this](const latchkey::Run& run) {
+        runs.add(run);
+        std::this_thread::sleep_for(std::chrono::microseconds{9000 + runs.size() % 8 * 250});
+    });
+    ASSERT_TRUE(runs.reaches(40));
+    jobs.stop();
+    for (const JobRecord& record : observer.history("job")) {
+        EXPECT_EQ(record.last_tick, record.tick + (record.ticks - 1) * 10ms);
+    }
+}
+
 TEST_F(Schedulers, RecordTheTicksThatNobodyWasThereFor) {
     replica().add("job", FixedRate{20ms}, [] {});
     std::this_thread::sleep_for(100ms);

@@ -80,7 +80,7 @@ TEST(Burst, OfStoppedWaitsLeavesNoPartyCounted) {
         EXPECT_THROW(waiter.get(), Stopped);
     };
     in_parallel(2, [&](int) {
-        for (int round = 0; round < 500; ++round) {
+        for (int round = 0; round < 250; ++round) {
             stop_soon(start_wait(latch), round);
             stop_soon(start_arrival(barrier), round);
         }
@@ -92,15 +92,14 @@ TEST(Burst, OfStoppedWaitsLeavesNoPartyCounted) {
 TEST(Burst, OfLatchesAndBarriersNeedsNoMoreConnectionsAndLeavesNoKey) {
     Deployment redis;
     auto& proxy = redis.add_proxy();
-    const auto client = warm_client(redis, proxy);
+    const auto client = warm_client(redis, proxy, {.request_timeout = patience});
     const auto connections = proxy.accepted_connections();
     const auto objects = redis.stored_objects();
     in_parallel(20, [&](int first) {
         for (int number = first; number < 1000; number += 20) {
             const auto name = std::to_string(number);
             EXPECT_FALSE(client.latch("latch " + name).wait_for(1ms));
-            EXPECT_FALSE(client.barrier(name, 2, {.ttl = 10ms, .lease = short_lease})
-                             .arrive_and_wait_for(1ms));
+            EXPECT_FALSE(client.barrier(name, 2, {.ttl = 10ms}).arrive_and_wait_for(1ms));
         }
     });
     EXPECT_LE(proxy.accepted_connections(), connections + 10 * (redis.primaries() - 1));

@@ -50,6 +50,8 @@ protected:
     Partition() : Failover{{.configuration = "repl-timeout 2"}} {}
 };
 
+using WitnessedPartition = Partition;
+
 class DefaultLease : public Failover {
 protected:
     static constexpr std::chrono::seconds outage{5};
@@ -192,6 +194,22 @@ TEST_P(Partition, GetsNoGrantFromAPrimaryThatIsCutOff) {
     EXPECT_GT(waiter.get().token(), lease.token());
 }
 
+TEST_P(WitnessedPartition, GivesNoGrantEvenToAClientThatNeverSawTheReplica) {
+    auto& old = primary();
+    redis->replicas_of(old).at(0)->kill();
+    ASSERT_TRUE(eventually([&] { return old.info("connected_slaves") == "0"; }));
+    const auto stranded = warm_client(redis->url());
+    redis->heal();
+    redis->isolate(old);
+    redis->await_successor(old, key);
+    auto lease = local.mutex(name, lasting).try_acquire_for(patience).value();
+    ASSERT_TRUE(eventually([&] { return old.info("connected_slaves") == "0"; }));
+    auto waiter = start_acquire(stranded.mutex(name));
+    EXPECT_FALSE(waiter.ends_within(a_recheck));
+    EXPECT_TRUE(lease.release());
+    EXPECT_GT(waiter.get().token(), lease.token());
+}
+
 TEST_P(DefaultLease, IsKeptThroughARestartOfTheOnlyReplica) {
     auto* replica = redis->replicas_of(primary()).at(0);
     replica->kill();
@@ -245,6 +263,8 @@ TEST(Replicas, ThatJoinLaterAreWaitedForToo) {
     EXPECT_FALSE(start_acquire(mutex).ends_within(a_recheck));
     redis.reconnect();
 }
+INSTANTIATE_TEST_SUITE_P(, WitnessedPartition, ::testing::Values("Sentinel", "Cluster"),
+                         [](const auto& each) { return each.param; });
 
 } // namespace
 } // namespace latchkey::test

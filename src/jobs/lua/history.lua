@@ -28,10 +28,11 @@ do
         head.news[math.min(#head.news + 1, MAX_NEWS)] = line(record)
     end
 
-    -- Ticks that are skipped for the same reason share a record, so a pause pushes nothing out.
+    -- Ticks that are skipped in a row for one reason share a record, so a pause pushes nothing out.
     function history.add(record)
         local latest = record.ticks and head.records > 0 and store.get(field(head.records))
-        if latest and latest.ticks and latest.error == record.error then
+        local ran_between = latest and head.run and head.run.tick > (latest.last_tick or 0)
+        if latest and latest.ticks and latest.error == record.error and not ran_between then
             latest.last_tick, latest.ticks = record.last_tick, latest.ticks + record.ticks
             store.put(field(head.records), latest)
         else

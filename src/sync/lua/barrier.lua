@@ -62,7 +62,8 @@ for n = 2, #KEYS do
             and (find(waiting .. passed, id .. '\0', 1, true) or call('HMGET', key, id)[1])
         if not repeated and (fields.parties or size) == size and expires <= now + ttl
             and (index > 0 or unread == 0) then
-            waiting = waiting .. pack(LINE, id, index, stamp, expires, fields.on_leave or '', process)
+            waiting = waiting
+                .. pack(LINE, id, index, stamp, expires, fields.on_leave or '', process)
             if index > 0 then
                 count, ends = count + 1, expires < ends and expires or ends
                 answer = 'waiting ' .. lease

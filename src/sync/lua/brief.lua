@@ -39,7 +39,8 @@ do
             return 0
         end
         local good_until = math.min(now + LIFE_MS, head.ends)
-        store.put('brief', pack(BRIEF, head.parties, 0, head.ttl, head.generation, good_until, 0, 0))
+        store.put('brief',
+            pack(BRIEF, head.parties, 0, head.ttl, head.generation, good_until, 0, 0))
         return now + LIFE_MS + head.ttl - head.ends
     end
 end

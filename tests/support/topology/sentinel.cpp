@@ -113,6 +113,13 @@ void Sentinels::heal(Node::Data data) {
         sentinel.start();
         hurry(sentinel);
     }
+    // One that has not heard of a failover would take the old primary back, with no data.
+    await("Sentinels that agree", [this] {
+        return std::ranges::all_of(
+            sentinels_, [port = std::to_string(primary().announced_port())](const Node& each) {
+                return value_of(ask(each, "MASTER"), "port") == port;
+            });
+    });
     Topology::heal(data);
 }
 

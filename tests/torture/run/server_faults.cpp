@@ -20,14 +20,15 @@ std::string key_of(const std::string& object) {
 
 /// The objects that have been in use since `since`, or a little before.
 std::set<std::string> objects_since(Stage& stage, Time since) {
+    static const std::set<std::string> uses{"granted", "counting", "awaiting", "arriving",
+                                            "joining"};
     std::set<std::string> objects;
     const History& history = stage.reader.read();
     for (auto record = history.rbegin(); record != history.rend(); ++record) {
         if (record->kind == "fault" && record->time < since) {
             break;
         }
-        if (record->kind == "granted" || record->kind == "counting" || record->kind == "arriving" ||
-            record->kind == "joining") {
+        if (uses.contains(record->kind)) {
             objects.insert(record->object);
         }
     }

@@ -41,6 +41,7 @@ bool wait(const Worker& worker) {
     bool opened = false;
     try {
         const Time asked = now();
+        worker.journal.record("awaiting", latch.name());
         opened = latch.wait_for(latch_beat * 3 / 4, worker.stop());
         if (opened) {
             saw(0, asked);
