@@ -50,8 +50,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace latchkey {
-inline namespace LATCHKEY_ASIO_ADAPTER {
+namespace latchkey::inline LATCHKEY_ASIO_ADAPTER {
 namespace adapter {
 
 namespace net = LATCHKEY_ASIO;
@@ -251,8 +250,7 @@ auto start_with_asio(Operation<Value> operation, Token&& token)
                                                           std::move(operation));
 }
 
-} // namespace LATCHKEY_ASIO_ADAPTER
-} // namespace latchkey
+} // namespace latchkey::inline LATCHKEY_ASIO_ADAPTER
 
 #undef LATCHKEY_ASIO
 #undef LATCHKEY_ASIO_ADAPTER

@@ -93,6 +93,8 @@ template <class Value, Errand Kind>
 class ErrandFlight final : public detail::Startable<Value>, private Flight {
 public:
     explicit ErrandFlight(Kind errand) : errand_{std::move(errand)} {}
+    ErrandFlight(const ErrandFlight&) = delete;
+    ErrandFlight& operator=(const ErrandFlight&) = delete;
     ~ErrandFlight() override { disembark(); }
 
     void start(std::shared_ptr<detail::Receiver<Value>> receiver, std::stop_token stop) override {

@@ -11,4 +11,6 @@ latchkey_add_tests(async_tests
   lock_test.cpp)
 set_source_files_properties(boost/boost_asio_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(async_tests SYSTEM PRIVATE ${asio_INCLUDE_DIR} ${boost_asio_INCLUDE_DIR})
+# Asio 1.22 does not see that clang has coroutines.
+target_compile_definitions(async_tests PRIVATE ASIO_HAS_CO_AWAIT ASIO_HAS_STD_COROUTINE)
 latchkey_run_on_topologies(async_tests 1 "AsyncLock.*:AsyncGathering.*:AsyncFamily.*-*/Semaphore")

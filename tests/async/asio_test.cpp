@@ -61,23 +61,21 @@ TEST_F(Asio, ResumesACoroutineOnItsOwnThreadWithEachKindOfResult) {
 }
 
 TEST_F(Asio, LetsCoroutinesThatChangeThreadsLoseNoUpdate) {
-    constexpr int coroutines = 20;
-    constexpr int rounds = 10;
     asio::thread_pool pool{3};
     int counter = 0;
     const auto count = [&](Mutex lock) -> awaitable<void> {
-        for (int round = 0; round < rounds; ++round) {
+        for (int round = 0; round < 10; ++round) {
             const Lease lease = co_await lock.async_acquire()(use_awaitable);
             const int seen = counter;
             co_await asio::post(pool, use_awaitable);
             counter = seen + 1;
         }
     };
-    for (int each = 0; each < coroutines; ++each) {
+    for (int each = 0; each < 20; ++each) {
         asio::co_spawn(pool, count(mutex), rethrow);
     }
     pool.join();
-    EXPECT_EQ(counter, coroutines * rounds);
+    EXPECT_EQ(counter, 200);
 }
 
 TEST_F(Asio, RunsAHandlerAndItsBarriersActionOnTheirStrand) {

@@ -65,7 +65,7 @@ protected:
 private:
     template <class Wait>
     asio::awaitable<void> member(const Wait& wait) {
-        co_await wait()(asio::use_awaitable);
+        static_cast<void>(co_await wait()(asio::use_awaitable));
         ++served_;
     }
 
