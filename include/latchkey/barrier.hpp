@@ -126,13 +126,16 @@ public:
 
     /// The same waits without a thread; see `Operation`. `party` is no default argument, as g++ 12
     /// corrupts those of its kind in a `co_await` expression.
-    Operation<Arrival> async_arrive_and_wait() const { return async_arrive_and_wait(Party{}); }
-    Operation<Arrival> async_arrive_and_wait(const Party& party) const;
-    Operation<std::optional<Arrival>> async_arrive_and_wait_for(Duration timeout) const {
+    [[nodiscard]] Operation<Arrival> async_arrive_and_wait() const {
+        return async_arrive_and_wait(Party{});
+    }
+    [[nodiscard]] Operation<Arrival> async_arrive_and_wait(const Party& party) const;
+    [[nodiscard]] Operation<std::optional<Arrival>>
+    async_arrive_and_wait_for(Duration timeout) const {
         return async_arrive_and_wait_for(timeout, Party{});
     }
-    Operation<std::optional<Arrival>> async_arrive_and_wait_for(Duration timeout,
-                                                                const Party& party) const;
+    [[nodiscard]] Operation<std::optional<Arrival>>
+    async_arrive_and_wait_for(Duration timeout, const Party& party) const;
 
     /// Starts from generation 0 if the barrier is missing, broken or used up, or is idle and was
     /// declared otherwise. A working barrier is left as it is. The handle must have a number of

@@ -61,8 +61,8 @@ public:
     }
 
     /// The same waits without a thread; see `Operation`.
-    Operation<void> async_wait() const;
-    Operation<bool> async_wait_for(Duration timeout) const;
+    [[nodiscard]] Operation<void> async_wait() const;
+    [[nodiscard]] Operation<bool> async_wait_for(Duration timeout) const;
 
     /// What is left to count.
     [[nodiscard]] std::int64_t count() const;

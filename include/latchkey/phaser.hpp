@@ -43,6 +43,7 @@ class Advance {
 public:
     Advance(const Advance&) = delete;
     Advance& operator=(const Advance&) = delete;
+    ~Advance() = default;
 
     const std::int64_t phase;
     /// How many stay registered for the next phase.
@@ -160,10 +161,10 @@ public:
 
     /// The same waits without a thread; see `Operation`. They throw `Stopped` if the registration
     /// is destroyed first.
-    Operation<Phase> async_arrive_and_wait() const;
-    Operation<std::optional<Phase>> async_arrive_and_wait_for(Duration timeout) const;
-    Operation<Phase> async_wait() const;
-    Operation<std::optional<Phase>> async_wait_for(Duration timeout) const;
+    [[nodiscard]] Operation<Phase> async_arrive_and_wait() const;
+    [[nodiscard]] Operation<std::optional<Phase>> async_arrive_and_wait_for(Duration timeout) const;
+    [[nodiscard]] Operation<Phase> async_wait() const;
+    [[nodiscard]] Operation<std::optional<Phase>> async_wait_for(Duration timeout) const;
 
     /// The phase that it is to arrive in next. No I/O.
     [[nodiscard]] std::int64_t phase() const noexcept;
@@ -205,10 +206,11 @@ public:
                                                 const std::stop_token& stop = {}) const;
 
     /// The same waits without a thread; see `Operation`.
-    Operation<Registration> async_join() const;
-    Operation<std::optional<Registration>> async_join_for(Duration timeout) const;
-    Operation<Phase> async_wait(std::int64_t phase) const;
-    Operation<std::optional<Phase>> async_wait_for(Duration timeout, std::int64_t phase) const;
+    [[nodiscard]] Operation<Registration> async_join() const;
+    [[nodiscard]] Operation<std::optional<Registration>> async_join_for(Duration timeout) const;
+    [[nodiscard]] Operation<Phase> async_wait(std::int64_t phase) const;
+    [[nodiscard]] Operation<std::optional<Phase>> async_wait_for(Duration timeout,
+                                                                 std::int64_t phase) const;
 
     /// All zero if the phaser is missing. Throws `Broken`, with the cause, if it is broken.
     [[nodiscard]] PhaserStatus status() const;
