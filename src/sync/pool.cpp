@@ -64,6 +64,7 @@ std::int64_t Pool::available() const {
 std::vector<Holder> Pool::holders() const {
     std::vector<Holder> holders;
     auto answer = call(holders_verb, claim.declaration(), "holders");
+    holders.reserve(answer.lines.size());
     for (std::string& text : answer.lines) {
         holders.push_back(read_holder({.text = std::move(text)}));
     }

@@ -1,5 +1,7 @@
 #include "family/fixture.hpp"
 
+#include <unistd.h>
+
 #include <mutex>
 
 namespace latchkey::test {

@@ -3,10 +3,9 @@
 #include "library/fixture.hpp"
 #include "support/forked.hpp"
 
-#include <unistd.h>
-
 #include <functional>
 #include <memory>
+#include <thread>
 
 namespace latchkey::test {
 
@@ -32,7 +31,7 @@ protected:
         return redis.once_queued([&] {
             return std::make_unique<Forked>([&, url = redis.url()] {
                 const Lease lease = take(Client{url});
-                ::sleep(120);
+                std::this_thread::sleep_for(2min);
             });
         });
     }

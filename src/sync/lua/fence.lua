@@ -2,7 +2,7 @@
 -- Makes every later token of an object higher than one that came from another ledger.
 -- Fields: token. Answers: done
 
--- luacheck: push ignore 2[13]1 (it needs little of the frame)
+-- luacheck: push ignore 2[13]1 311 (it needs little of the frame)
 --#include "lua/batch.lua"
 -- luacheck: pop
 

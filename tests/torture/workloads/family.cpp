@@ -38,8 +38,9 @@ bool keep(const Worker& worker, const Lease& lease, const std::vector<std::strin
 bool read_or_write(const Worker& worker, const SharedMutex& mutex, bool writes, Dice& dice) {
     worker.sleep(dice.between(0ms, writes ? 2s : 800ms));
     const Terms terms{mutex.name(), now(), writes ? all_readers : 1, all_readers};
-    const Mutex side = writes ? Mutex{mutex} : mutex.shared_side();
-    auto lease = side.try_acquire_for(some_patience(dice), worker.stop());
+    const Duration patience = some_patience(dice);
+    auto lease = writes ? mutex.try_acquire_for(patience, worker.stop())
+                        : mutex.try_acquire_shared_for(patience, worker.stop());
     if (!lease || !worker.hold(*lease, terms, dice.between(1ms, 200ms))) {
         return false;
     }
