@@ -50,7 +50,8 @@ private:
 ///
 /// Each call takes effect once, even if its request has to be sent again. After `Unavailable`, a
 /// change may or may not have been made. A wait that throws keeps no permits: any that the server
-/// gave it are returned, if this client reaches the server again within five minutes.
+/// gave it are returned, if this client reaches the server again within five minutes. A
+/// longer outage can end even an untimed wait with `Unavailable`.
 class RedissonSemaphore {
 public:
     /// Creates the counter, to expire after `ttl` if that is given. False, with no change, if it

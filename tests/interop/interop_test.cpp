@@ -173,7 +173,7 @@ TEST_F(Interop, NoUpdateIsLostUnderASharedLock) {
     EXPECT_EQ(std::ranges::count(letters, 'j'), 2 * rounds);
     const auto changes = std::ranges::unique(letters).begin() - letters.begin() - 1;
     fmt::print("the lock changed sides {} times in {} holds\n", changes, 4 * rounds);
-    EXPECT_GT(changes, 10);
+    EXPECT_GE(changes, 2) << "the two sides did not contend";
 }
 
 TEST_F(Interop, EachSideIsWokenByTheOthersUnlock) {

@@ -89,8 +89,13 @@ TEST_F(RLock, IsNotKeptFromAWaiterByAThreadThatLocksInALoop) {
             std::this_thread::sleep_for(5ms);
         }
     }};
-    ASSERT_TRUE(eventually([&] { return holds > 0; }));
-    EXPECT_TRUE(other.lock("x").try_acquire_for(patience));
+    const RedissonLock lock = other.lock("x");
+    for (int round = 0; round < 10; ++round) {
+        const int before = holds;
+        ASSERT_TRUE(eventually([&] { return holds > before; }));
+        ASSERT_TRUE(lock.try_acquire_for(patience));
+    }
+    EXPECT_LT(holds, 200);
 }
 
 TEST_F(RLock, RenewsThroughACutLinkUnlessItsLeaseIsFixed) {
@@ -107,7 +112,7 @@ TEST_F(RLock, RenewsThroughACutLinkUnlessItsLeaseIsFixed) {
 
 TEST_F(RLock, IsLostBeforeTheNextGrantWhenItsTrafficIsSwallowed) {
     Proxy& proxy = redis.add_proxy();
-    Lease lease = redis.client(proxy).redisson().lock("x", brief).acquire();
+    Lease lease = redis.client(proxy).redisson().lock("x", {.lease = 400ms}).acquire();
     const std::stop_token lost = lease.stop_token();
     proxy.swallow();
     Lease next = other.lock("x", lasting).acquire();
