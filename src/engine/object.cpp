@@ -64,9 +64,10 @@ std::exception_ptr Object::refusal(const Answer& answer) const {
             fmt::format("the name is in use as a {}; give the {} another name", value, kind));
     }
     if (answer.is("declared")) {
-        return error<Misconfigured>(fmt::format(
-            "it was declared with the number {}, and this differs; state the same, or use another name{}", value,
-            kind == "semaphore" ? ", or resize it with set_permits" : ""));
+        return error<Misconfigured>(
+            fmt::format("it was declared with the number {}, and this differs; state the same, or "
+                        "use another name{}",
+                        value, kind == "semaphore" ? ", or resize it with set_permits" : ""));
     }
     if (answer.is("missing")) {
         return error<Misconfigured>("it does not exist; create it first, or state its number");
