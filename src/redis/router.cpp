@@ -13,20 +13,21 @@ constexpr std::chrono::seconds trim_interval{2};
 
 // The subscriber connects only where the pipeline has just found a fit primary, so a push never
 // comes from a process that has not been judged.
-Router::Node::Node(Router& router, const Endpoint& at, Locator locator)
-    : address{at}, pipeline{router.session_,
-                            std::move(locator),
-                            {.on_vitals =
-                                 [this, &router](bool replaced) {
-                                     if (replaced) {
-                                         subscriber.disconnect();
-                                         router.events_.on_stale(subscriber.groups());
-                                         subscriber.announce_topics();
-                                     }
-                                     subscriber.connect(pipeline.endpoint());
-                                 },
-                             .on_doubt = [&router] { router.doubt(); },
-                             .on_redirect = std::bind_front(&Router::on_redirect, &router)}},
+Router::Node::Node(Router& router, Endpoint at, Locator locator)
+    : address{std::move(at)},
+      pipeline{router.session_,
+               std::move(locator),
+               {.on_vitals =
+                    [this, &router](bool replaced) {
+                        if (replaced) {
+                            subscriber.disconnect();
+                            router.events_.on_stale(subscriber.groups());
+                            subscriber.announce_topics();
+                        }
+                        subscriber.connect(pipeline.endpoint());
+                    },
+                .on_doubt = [&router] { router.doubt(); },
+                .on_redirect = std::bind_front(&Router::on_redirect, &router)}},
       subscriber{router.session_,
                  {.on_subscribed = router.events_.on_stale,
                   .on_message = router.events_.on_message,
@@ -165,7 +166,8 @@ void Router::doubt() {
 
 void Router::on_map(const SlotMap& map) {
     session_.ever_connected = true;
-    for (std::uint16_t bucket = 0; bucket < std::ssize(owners_); ++bucket) {
+    const auto buckets = static_cast<std::uint16_t>(owners_.size());
+    for (std::uint16_t bucket = 0; bucket < buckets; ++bucket) {
         if (const Endpoint* const primary = map.primary_of(bucket)) {
             assign(bucket, *primary);
         }

@@ -54,7 +54,7 @@ public:
 
 private:
     struct Node {
-        Node(Router& router, const Endpoint& at, Locator locator);
+        Node(Router& router, Endpoint at, Locator locator);
 
         /// To a group or a topic.
         void listen(const auto& channel);

@@ -5,6 +5,7 @@
 -- a cluster would have the two in different slots.
 -- Refusals: type TYPE | not_a_number | apart | denied COMMAND
 
+-- luacheck: ignore FORMAT now_us (the shared fragments define them)
 --#include "lua/batch.lua"
 --#include "lua/receipts.lua"
 
