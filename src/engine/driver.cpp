@@ -11,13 +11,13 @@ constexpr std::chrono::milliseconds nap{2};
 constexpr int naps_before_dozing = 8;
 
 /// With a server on the same machine, going to sleep and waking take about as long as its answer.
-/// A caller stays awake this long, if the last one had its answer by then.
-constexpr std::chrono::microseconds quick_answer{120};
+/// There a caller stays awake this long, if the last one had its answer by then.
+constexpr std::chrono::microseconds quick_answer{600};
 
 } // namespace
 
-Driver::Driver(redis::Loop& loop, std::function<bool()> has_backlog)
-    : loop_{loop}, has_backlog_{std::move(has_backlog)},
+Driver::Driver(redis::Loop& loop, std::function<bool()> has_backlog, bool server_is_local)
+    : loop_{loop}, has_backlog_{std::move(has_backlog)}, server_is_local_{server_is_local},
       background_{start_thread("latchkey", [this] { run_in_background(); })} {}
 
 Driver::~Driver() {
@@ -82,7 +82,7 @@ void Driver::lead(redis::Loop::Guard& guard, Sleeper& sleeper) {
     while (!sleeper.done_) {
         run_one(guard, last_lead_was_quick_ ? soon : redis::Instant{});
     }
-    last_lead_was_quick_ = redis::Clock::now() < soon;
+    last_lead_was_quick_ = server_is_local_ && redis::Clock::now() < soon;
     leader_ = nullptr;
     loop_.set_attended(false);
     if (std::exchange(dozing_, false) || needed()) {

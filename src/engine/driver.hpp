@@ -33,7 +33,7 @@ private:
 class Driver {
 public:
     /// `has_backlog` tells if something would be delayed by leaving the loop alone for a moment.
-    Driver(redis::Loop& loop, std::function<bool()> has_backlog);
+    Driver(redis::Loop& loop, std::function<bool()> has_backlog, bool server_is_local);
     Driver(const Driver&) = delete;
     Driver& operator=(const Driver&) = delete;
     ~Driver();
@@ -54,6 +54,7 @@ private:
 
     redis::Loop& loop_;
     std::function<bool()> has_backlog_;
+    bool server_is_local_;
     std::condition_variable_any summons_;
     const Sleeper* leader_ = nullptr;
     std::thread::id leading_thread_;

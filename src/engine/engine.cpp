@@ -38,7 +38,8 @@ Engine::Engine(std::shared_ptr<const redis::Settings> settings, std::weak_ptr<vo
       router_{session_,
               {.on_stale = [this](const redis::Groups& groups) { recheck(groups); },
                .on_message = [this](std::string_view message) { on_message(message); }}},
-      driver_{loop_, [this] { return router_.has_backlog(); }} {}
+      driver_{loop_, [this] { return router_.has_backlog(); },
+              settings_->endpoints.front().is_local()} {}
 
 Engine::~Engine() = default;
 

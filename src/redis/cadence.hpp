@@ -14,7 +14,7 @@ public:
     /// How long a write is held back when the guess was wrong.
     static constexpr Span longest_hold = std::chrono::milliseconds{1};
 
-    /// Call it for each write. `can_wait`: nobody awaits it, and no other is under way.
+    /// Call it for each write. `can_wait`: it is unhurried, and no other is under way.
     [[nodiscard]] Pace pace(bool can_wait, Instant now) {
         if (waiting_since_ != never) {
             streak_ = now - waiting_since_ < at_once ? std::min(streak_ + 1, habit) : 0;

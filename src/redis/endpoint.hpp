@@ -12,6 +12,9 @@ struct Endpoint {
     std::uint16_t port = 0;
 
     [[nodiscard]] bool is_unix() const { return port == 0; }
+    [[nodiscard]] bool is_local() const {
+        return is_unix() || host == "localhost" || host == "127.0.0.1" || host == "::1";
+    }
     [[nodiscard]] std::string text() const {
         if (is_unix()) {
             return host;

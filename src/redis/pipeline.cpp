@@ -119,8 +119,10 @@ Pace Pipeline::send_requests() {
     if (std::ranges::any_of(write, &Batch::writes)) {
         await_replicas();
     }
-    return cadence_.pace(alone && std::ranges::none_of(write, &Batch::has_recipient),
-                         write.back().stamp);
+    const Batch& first = write.front();
+    return cadence_.pace(alone && write.size() == 1 && first.requests.size() == 1 &&
+                             first.requests.front().verb->unhurried,
+                         first.stamp);
 }
 
 void Pipeline::on_batch_reply(Reply&& reply, Instant stamp) {

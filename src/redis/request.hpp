@@ -28,6 +28,9 @@ struct Verb {
     /// It only tidies up, and can wait a moment to travel with another request.
     bool lazy = false;
 
+    /// Nobody is known to wait for its effect, so the kernel may keep it for the next packet.
+    bool unhurried = false;
+
     /// It may grant something, so a server that has just restarted is not believed.
     bool grants = false;
 

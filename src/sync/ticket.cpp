@@ -24,6 +24,8 @@ constexpr redis::Verb acquire_verb{.script = &scripts::holds, .name = "acquire",
 constexpr redis::Verb renew_verb{.script = &scripts::holds, .name = "renew"};
 constexpr redis::Verb downgrade_verb{.script = &scripts::holds, .name = "downgrade"};
 constexpr redis::Verb release_verb{.script = &scripts::holds, .name = "release"};
+constexpr redis::Verb quiet_release_verb{
+    .script = &scripts::holds, .name = "release", .unhurried = true};
 
 /// For a hold that was valid until its release was sent.
 bool lasted(const engine::Outcome<engine::Answer>& outcome) {
@@ -76,7 +78,7 @@ void Ticket::stop_renewing() {
 }
 
 void Ticket::cancel() {
-    engine().submit(farewell(release_verb));
+    engine().submit(farewell(was_queued_ ? release_verb : quiet_release_verb));
     retire();
 }
 
