@@ -40,7 +40,7 @@ std::string what_happened(const JobEvent& event) {
 } // namespace
 
 std::string to_string(const JobEvent& event) {
-    const std::string error = printable(event.record.error);
+    std::string error = printable(event.record.error);
     if (event.kind == JobEvent::Kind::trouble) {
         return error; // it names the job and the server
     }

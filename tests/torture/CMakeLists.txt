@@ -24,7 +24,8 @@ target_link_libraries(latchkey_torture PRIVATE latchkey_torture_check latchkey_t
 
 function(add_torture_test name)
   add_test(NAME Torture.${name} COMMAND latchkey_torture ${ARGN})
-  set_tests_properties(Torture.${name} PROPERTIES LABELS torture TIMEOUT 300)
+  set_tests_properties(Torture.${name} PROPERTIES
+    LABELS torture TIMEOUT 300 COST 100 ENVIRONMENT TMPDIR=/dev/shm)
 endfunction()
 
 add_torture_test(KeepsTheGuaranteesOnOneServer --topology single --seed 1 --duration 15s)

@@ -4,6 +4,7 @@
 #include "torture/run/stage.hpp"
 
 #include <array>
+#include <ranges>
 #include <set>
 #include <stdexcept>
 #include <thread>
@@ -24,12 +25,12 @@ std::set<std::string> objects_since(Stage& stage, Time since) {
                                             "joining"};
     std::set<std::string> objects;
     const History& history = stage.reader.read();
-    for (auto record = history.rbegin(); record != history.rend(); ++record) {
-        if (record->kind == "fault" && record->time < since) {
+    for (const Record& record : history | std::views::reverse) {
+        if (record.kind == "fault" && record.time < since) {
             break;
         }
-        if (uses.contains(record->kind)) {
-            objects.insert(record->object);
+        if (uses.contains(record.kind)) {
+            objects.insert(record.object);
         }
     }
     return objects;

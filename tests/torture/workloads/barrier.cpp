@@ -49,9 +49,12 @@ void start_barrier(Worker& worker) {
     worker.repeat("barrier", [&worker](Dice& dice) {
         const std::string name = "barrier-" + std::to_string(worker.await_beat(barrier_beat));
         int passed = 0;
-        do {
+        for (; passed < generations; ++passed) {
             worker.sleep(dice.between(0ms, 200ms));
-        } while (meet(worker, name, passed, dice) && ++passed < generations);
+            if (!meet(worker, name, passed, dice)) {
+                break;
+            }
+        }
         return passed > 0;
     });
 }

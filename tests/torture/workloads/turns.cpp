@@ -15,7 +15,8 @@ void crowd(Worker& worker, const Pool& pool, int capacity, Time period) {
                 const Terms terms{pool.name(), capacity == 1 ? now() : Time{}, 1, capacity};
                 return worker.hold(pool.acquire(worker.stop()), terms, 0s);
             };
-            return once() && once();
+            const bool first = once();
+            return first && once();
         });
     }
 }
