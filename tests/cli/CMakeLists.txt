@@ -20,3 +20,4 @@ target_link_libraries(cli_tests PRIVATE latchkey_process latchkey_topology)
 target_compile_definitions(cli_tests PRIVATE
   LATCHKEY_PROGRAM_DIRECTORY="$<TARGET_FILE_DIR:latchkey_cli>")
 add_dependencies(cli_tests latchkey_cli)
+latchkey_run_on_topologies(cli_tests 1 "CliLeaseLoss.H25*")

@@ -1,7 +1,6 @@
 #include "cli/shell.hpp"
 
-#include "support/proxy.hpp"
-#include "support/redis.hpp"
+#include "support/deployment.hpp"
 
 #include <csignal>
 
@@ -13,8 +12,14 @@ using namespace std::chrono_literals;
 /// A wrapper around a shell that reports TERM, and whose child ignores it.
 class CliLeaseLoss : public Shell {
 protected:
+    CliLeaseLoss() {
+        server_url = redis.url();
+        client = redis.client();
+    }
+
     void start(const std::string& command) {
-        wrapper.emplace(script("export LATCHKEY_URL=" + proxy.url() + "; exec latchkey " + command +
+        wrapper.emplace(script("export LATCHKEY_URL='" + redis.url(proxy) + "'; exec latchkey " +
+                               command +
                                R"( -- bash -c 'echo $PPID; trap "echo TERM" TERM
             (trap "" TERM; echo $BASHPID; exec sleep 60) &
             until read -r -t 0.05 || (($? == 1)); do :; done; kill -KILL $!')"));
@@ -31,7 +36,8 @@ protected:
         return eventually([this] { return !is_alive(stubborn_child); });
     }
 
-    Proxy proxy{server.port()};
+    Deployment redis;
+    Proxy& proxy = redis.add_proxy();
     std::optional<Process> wrapper;
     pid_t watchdog = 0;
     pid_t stubborn_child = 0;
@@ -84,7 +90,7 @@ TEST_F(CliLeaseLoss, AForcedUnlockAdmitsNobodyUntilTheGroupIsGone) {
 
 TEST_F(CliLeaseLoss, ALossThatShowsOnlyAtTheReleaseIsReported) {
     start("lock x --lease 1h");
-    redis_command(server.port(), {"FLUSHALL"});
+    redis.command({"FLUSHALL"});
     wrapper->write("\n");
     EXPECT_EQ(wrapper->wait(), 75);
 }

@@ -37,7 +37,7 @@ std::vector<std::string> Shell::script(const std::string& text) const {
             "bash",
             directory.path(),
             LATCHKEY_PROGRAM_DIRECTORY,
-            server.url()};
+            server_url};
 }
 
 Result Shell::run(const std::string& text) const {

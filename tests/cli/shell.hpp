@@ -37,7 +37,8 @@ protected:
     [[nodiscard]] bool file_exists(const std::string& name) const;
 
     testing::Server server;
-    Client client{server.url()};
+    std::string server_url = server.url();
+    Client client{server_url};
     testing::TemporaryDirectory directory;
 };
 
