@@ -62,8 +62,15 @@ int run_with_redisson(const Arguments& arguments) {
         if (permits) {
             semaphore.try_set_permits(*permits);
         }
-        if (!semaphore.try_acquire_for(patience.timeout(), take, signals.stop_token())) {
-            return patience.give_up(holding.subject() + " is busy");
+        try {
+            if (!semaphore.try_acquire_for(patience.timeout(), take, signals.stop_token())) {
+                return patience.give_up(holding.subject() + " is busy");
+            }
+        } catch (const Stopped&) {
+            // Permits that are on their way go back only if this process is there for the answer,
+            // which comes before that of a later call.
+            static_cast<void>(semaphore.available());
+            throw;
         }
         const Permits taken{semaphore, take};
         return holding.run_unleased(signals);

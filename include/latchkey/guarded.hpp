@@ -7,6 +7,7 @@
 #include <latchkey/semaphore.hpp>
 
 #include <concepts>
+#include <coroutine>
 #include <functional>
 #include <optional>
 #include <stop_token>
@@ -85,6 +86,9 @@ private:
             return detail::call_with_lease(self.body_, *guard.lease(), std::forward<Args>(args)...);
         };
         using Result = std::remove_cvref_t<decltype(run())>;
+        static_assert(
+            !requires { typename std::coroutine_traits<Result>::promise_type; },
+            "a coroutine would outlive the guard; co_await async_acquire() in it instead");
         if constexpr (std::is_void_v<Result>) {
             if (guard.lease()) {
                 run();

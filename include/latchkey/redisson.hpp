@@ -50,7 +50,7 @@ private:
 ///
 /// Each call takes effect once, even if its request has to be sent again. After `Unavailable`, a
 /// change may or may not have been made. A wait that throws keeps no permits: any that the server
-/// gave it are returned, if this client reaches the server again within five minutes. A
+/// gave it are returned, if this client lives on and reaches the server within five minutes. A
 /// longer outage can end even an untimed wait with `Unavailable`.
 class RedissonSemaphore {
 public:

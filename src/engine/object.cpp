@@ -61,7 +61,8 @@ std::exception_ptr Object::refusal(const Answer& answer) const {
     const std::string value = printable(answer.rest(1));
     if (answer.is("kind")) {
         return error<Misconfigured>(
-            fmt::format("the name is in use as a {}; give the {} another name", value, kind));
+            fmt::format("the name is in use as {} {}; give the {} another name",
+                        value == "election" ? "an" : "a", value, kind));
     }
     if (answer.is("declared")) {
         return error<Misconfigured>(

@@ -47,8 +47,6 @@ public:
     /// Why the map could not be read the last time, if so.
     [[nodiscard]] const std::optional<Failure>& trouble() const { return trouble_; }
 
-    [[nodiscard]] bool has_replicas() const { return map_.has_replicas; }
-
     /// As `Locator::vouch`.
     [[nodiscard]] std::unique_ptr<Poll> vouch(const Endpoint& primary,
                                               std::function<void(bool)> done) const;

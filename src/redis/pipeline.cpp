@@ -1,5 +1,6 @@
 #include "redis/pipeline.hpp"
 
+#include "redis/cluster.hpp"
 #include "redis/greeting.hpp"
 
 #include <fmt/core.h>
@@ -299,10 +300,22 @@ void Pipeline::greet(const Reply& hello) {
     if (hello.field("mode").text == "cluster" && !std::exchange(session_.clustered, true)) {
         events_.on_doubt();
     }
-    if (check_server(*link_.connection(), hello, session_)) {
-        ask_vitals();
-        link_.connection()->flush();
+    Connection& connection = *link_.connection();
+    if (!check_server(connection, hello, session_)) {
+        return;
     }
+    // The first grant may come before the slot map does, and must not escape the witnesses.
+    if (session_.clustered) {
+        connection.add(encode({"CLUSTER", "SLOTS"}), [this](Reply&& slots) {
+            if (slots.is_error()) {
+                close(interpret(slots.text));
+            } else if (SlotMap::read(slots, endpoint()).has_replicas) {
+                session_.cluster_has_replicas = true;
+            }
+        });
+    }
+    ask_vitals();
+    connection.flush();
 }
 
 void Pipeline::forget_connection() {

@@ -4,13 +4,16 @@
 #include <utility>
 
 namespace latchkey::redis {
+namespace {
 
-using namespace std::chrono_literals;
+constexpr std::chrono::milliseconds wait_for_stragglers{200};
+
+} // namespace
 
 Poll::Poll(const Session& session, const std::vector<Endpoint>& endpoints, const Login& login,
            std::vector<std::string> commands, Span patience, std::function<void(Responses)> done)
     : commands_{std::move(commands)}, done_{std::move(done)}, loop_{session.loop},
-      end_{session.loop, [this] { finish(); }}, patience_{patience} {
+      end_{session.loop, [this] { finish(); }} {
     end_.set(endpoints.empty() ? Clock::now() : never);
     for (const Endpoint& endpoint : endpoints) {
         const std::size_t index = responses_.size();
@@ -52,10 +55,10 @@ void Poll::on_finished(std::size_t index, bool answered) {
     answered_ += answered ? 1 : 0;
     if (++finished_ == responses_.size()) {
         end_.set(Clock::now());
-    } else if (answered_ > 0) {
-        // The caller needs some of its patience to act on the answer.
-        const bool most = 2 * answered_ >= responses_.size();
-        end_.set_by(Clock::now() + std::min<Span>(patience_ / 2, most ? 200ms : 1s));
+    } else if (2 * answered_ >= responses_.size()) {
+        end_.set_by(Clock::now() + wait_for_stragglers);
+    } else if (answered_ > 0 && wait_for_most_) {
+        end_.set_by(Clock::now() + *wait_for_most_);
     }
 }
 

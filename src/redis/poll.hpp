@@ -11,7 +11,7 @@
 namespace latchkey::redis {
 
 /// Asks several servers the same commands, each over a connection made for the purpose. It ends
-/// when all have answered or failed, or soon after some have answered. Destroying it cancels it.
+/// when all have answered or failed, or soon after most have answered. Destroying it cancels it.
 class Poll {
 public:
     struct Response {
@@ -28,6 +28,9 @@ public:
     Poll(const Session& session, const std::vector<Endpoint>& endpoints, const Login& login,
          std::vector<std::string> commands, Span patience, std::function<void(Responses)> done);
 
+    /// Ends this long after the first answer, even if most have given none.
+    void settle_for_one(Span after) { wait_for_most_ = after; }
+
 private:
     void ask(std::size_t index);
     void on_finished(std::size_t index, bool answered);
@@ -39,7 +42,7 @@ private:
     std::vector<std::unique_ptr<Connection>> connections_;
     Loop& loop_;
     Timer end_;
-    Span patience_;
+    std::optional<Span> wait_for_most_;
     std::size_t answered_ = 0;
     std::size_t finished_ = 0;
 };

@@ -84,7 +84,7 @@ Locator Router::locator_for(const Endpoint& address) {
         return session_.clustered ? cluster_.vouch(primary, std::move(done))
                                   : alone(primary, run_id, std::move(done));
     };
-    locator.has_successors = [this] { return cluster_.has_replicas(); };
+    locator.has_successors = [this] { return session_.cluster_has_replicas; };
     return locator;
 }
 
@@ -167,6 +167,7 @@ void Router::doubt() {
 
 void Router::on_map(const SlotMap& map) {
     session_.ever_connected = true;
+    session_.cluster_has_replicas = map.has_replicas;
     const auto buckets = static_cast<std::uint16_t>(owners_.size());
     for (std::uint16_t bucket = 0; bucket < buckets; ++bucket) {
         if (const Endpoint* const primary = map.primary_of(bucket)) {

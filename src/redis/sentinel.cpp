@@ -107,10 +107,13 @@ Locator::Found choose(const Poll::Responses& responses, const std::string& servi
 
 Locator sentinel_locator(const Session& session) {
     const auto locate = [&session](Span patience, std::function<void(Locator::Found)> done) {
-        return ask_sentinels(session, patience,
-                             [&session, done = std::move(done)](const Poll::Responses& all) {
-                                 done(choose(all, session.settings.service));
-                             });
+        auto poll = ask_sentinels(session, patience,
+                                  [&session, done = std::move(done)](const Poll::Responses& all) {
+                                      done(choose(all, session.settings.service));
+                                  });
+        // The rest of the patience is for the primary.
+        poll->settle_for_one(std::min<Span>(patience / 2, std::chrono::seconds{1}));
+        return poll;
     };
     const auto vouch = [&session](const Endpoint& primary, const std::string& /*run_id*/,
                                   std::function<void(bool)> done) {

@@ -27,6 +27,7 @@ struct Session {
     Span round_trip{};
     bool ever_connected = false;
     bool clustered = false;
+    bool cluster_has_replicas = false;
 
     /// How many records the client has on servers, and how many of them are holds.
     std::int64_t records = 0;

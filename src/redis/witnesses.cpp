@@ -1,8 +1,11 @@
 #include "redis/witnesses.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace latchkey::redis {
+
+using namespace std::chrono_literals;
 
 Witnesses::Witnesses(const Session& session, const Locator& locator)
     : session_{session}, locator_{locator},
@@ -10,7 +13,7 @@ Witnesses::Witnesses(const Session& session, const Locator& locator)
 
 void Witnesses::ask(const Endpoint& primary, const std::string& run_id,
                     std::function<void(bool)> done) {
-    constexpr std::chrono::milliseconds least_pause{200};
+    constexpr Span least_pause = 200ms;
     if (poll_ || turn_.pending()) {
         return;
     }
@@ -18,7 +21,9 @@ void Witnesses::ask(const Endpoint& primary, const std::string& run_id,
         asked_ = Clock::now();
         poll_ = locator_.vouch(primary, run_id, [this, done](bool named) {
             poll_.reset();
-            vouched_ = named ? asked_ : Instant{};
+            // Distant witnesses take most of a second to ask, and some of their word must be left.
+            const Span taken = std::min(Clock::now() - asked_, witness_patience(session_));
+            good_until_ = named ? asked_ + std::max<Span>(1s, taken + 250ms) : Instant{};
             done(named);
         });
     };
@@ -26,13 +31,13 @@ void Witnesses::ask(const Endpoint& primary, const std::string& run_id,
 }
 
 bool Witnesses::have_vouched() const {
-    return Clock::now() < vouched_ + 2 * witness_patience(session_);
+    return Clock::now() < good_until_;
 }
 
 void Witnesses::forget() {
     turn_.cancel();
     poll_.reset();
-    vouched_ = {};
+    good_until_ = {};
 }
 
 } // namespace latchkey::redis

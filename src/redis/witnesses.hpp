@@ -29,7 +29,7 @@ private:
     Timer turn_;
     std::unique_ptr<Poll> poll_;
     Instant asked_{};
-    Instant vouched_{};
+    Instant good_until_{};
 };
 
 } // namespace latchkey::redis

@@ -17,7 +17,7 @@ Contender::Contender(engine::Engine& engine, std::shared_ptr<const Object> objec
 }
 
 Contender::Line& Contender::enter_line() {
-    line_ = engine().shared<Lines>().try_emplace({target_->topic.text, amount_}).first;
+    line_ = engine().shared<Lines>().try_emplace({target_->kind, target_->text, amount_}).first;
     return line_->second;
 }
 

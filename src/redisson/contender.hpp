@@ -9,7 +9,8 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <utility>
+#include <string_view>
+#include <tuple>
 
 namespace latchkey::redisson {
 
@@ -64,7 +65,8 @@ private:
         Contenders asleep;
         int pauses = 0;
     };
-    using Lines = std::map<std::pair<std::string, std::int64_t>, Line>;
+    /// By kind, key and amount.
+    using Lines = std::map<std::tuple<std::string_view, std::string, std::int64_t>, Line>;
 
     Line& enter_line();
     void leave_line();

@@ -70,10 +70,11 @@ bool Lockable::try_lock_for(Duration timeout, const std::stop_token& stop) const
         return false;
     }
     throw Misuse{lock_->object().describe(
-        own->writes == 0 ? "this thread holds it shared, and an upgrade would wait for itself; "
-                           "unlock it first, or lock it exclusively from the start and downgrade"
-                         : "this thread holds some of these names, and waiting for the rest could "
-                           "deadlock; take them all with one multi-lock")};
+        !own->is_exclusive()
+            ? "this thread holds it shared, and an upgrade would wait for itself; "
+              "unlock it first, or lock it exclusively from the start and downgrade"
+            : "this thread holds some of these names, and waiting for the rest could "
+              "deadlock; take them all with one multi-lock")};
 }
 
 void Lockable::unlock() const {

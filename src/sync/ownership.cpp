@@ -63,7 +63,7 @@ std::shared_ptr<Ownership> find_any(Locks& locks, const Lock& lock, bool inherit
 } // namespace
 
 bool Ownership::covers(const Lock& wanted) const {
-    return (writes > 0 || wanted.is_shared()) &&
+    return (is_exclusive() || wanted.is_shared()) &&
            std::ranges::includes(lock->objects(), wanted.objects(), {}, &engine::Object::name,
                                  &engine::Object::name);
 }
@@ -91,11 +91,11 @@ bool reduce_ownership(const Lock& lock) {
         return false;
     }
     --own->depth(lock);
-    if (own->writes == 0 && own->reads == 0) {
+    if (!own->is_exclusive() && own->reads == 0) {
         for (const auto& object : own->lock->objects()) {
             locks.erase(find(locks, lock, *object, hold_of(*own).inherited()));
         }
-    } else if (own->writes == 0 && !lock.is_shared()) {
+    } else if (!own->is_exclusive() && !lock.is_shared()) {
         downgrade(hold_of(*own));
     }
     return true;

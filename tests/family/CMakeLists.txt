@@ -1,5 +1,3 @@
 latchkey_add_tests(family_tests election_test.cpp multi_lock_test.cpp shared_mutex_test.cpp)
 target_link_libraries(family_tests PRIVATE test_fixture)
-# Those left out mostly wait for a clock.
-latchkey_run_on_topologies(family_tests 1
-  "-*FixedLease*:*OneDeadline*:*ThatIsCutOff*:*.ReplaceAKilled*:*.PushAChange*")
+latchkey_run_on_topologies(family_tests 1 "*")

@@ -200,6 +200,7 @@ TEST_F(ManyLocks, IsReenteredOnAnyOfItsNamesButNotWidened) {
         EXPECT_FALSE(client.multi_lock({"a", "z"}).try_lock());
         EXPECT_THROW(client.multi_lock({"a", "z"}).lock(), Misuse);
         EXPECT_FAILS(client.mutex("c").acquire(), Misuse);
+        EXPECT_THROW(client.mutex("b").unlock(), Misuse);
         EXPECT_EQ(locked_names(), 4);
     });
     EXPECT_TRUE(outer());

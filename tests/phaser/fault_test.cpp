@@ -34,6 +34,23 @@ TEST_F(PhaserProcess, IsDroppedWhenKilledAndASurvivorRunsTheHook) {
     EXPECT_EQ(steps.status(), (PhaserStatus{{1}, 1, 0}));
 }
 
+TEST_F(PhaserProcess, WhoseJoinFailedIsStillExpected) {
+    Proxy& proxy = redis.add_proxy();
+    const auto remote = redis.client(proxy).phaser("steps", {.lease = long_lease});
+    static_cast<void>(remote.status());
+    const auto first = join({.parties = 2});
+    first.arrive();
+    proxy.drop_replies();
+    Background<Registration> joining{
+        [&](const std::stop_token& stop) { return remote.join(stop); }};
+    ASSERT_TRUE(comes_to({{0}, 2, 1}));
+    joining.stop();
+    EXPECT_THROW(joining.get(), Stopped);
+    proxy.heal();
+    EXPECT_TRUE(comes_to({{0}, 1, 1}));
+    EXPECT_EQ(remote.join().arrive_and_wait(), Phase{1});
+}
+
 TEST_F(PhaserProcess, ThatIsKilledAfterArrivingDoesNotStandInForAnother) {
     const auto busy = join();
     Process& victim = start_party("plain");

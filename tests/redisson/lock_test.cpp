@@ -12,6 +12,13 @@ namespace {
 
 using RLock = TwoSides;
 
+TEST_F(RLock, DoesNotWaitBehindAnotherNameThatHasTheSameChannel) {
+    const auto held = other.lock("a", lasting).acquire();
+    auto waiter = start_acquire(one.lock("a"));
+    EXPECT_FALSE(waiter.ends_within(2 * a_moment));
+    EXPECT_TRUE(start_acquire(one.lock("{a}")).ends_within(patience));
+}
+
 TEST_F(RLock, ExcludesOthersAndSaysWhoHoldsIt) {
     Lease lease = one.lock("x").acquire();
     EXPECT_FALSE(one.lock("x").try_acquire());

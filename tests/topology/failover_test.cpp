@@ -210,6 +210,23 @@ TEST_P(WitnessedPartition, GivesNoGrantEvenToAClientThatNeverSawTheReplica) {
     EXPECT_GT(waiter.get().token(), lease.token());
 }
 
+TEST(Witnesses, AreAskedBeforeANewClientOfAClusterTakesItsFirstGrant) {
+    Cluster redis{{.replicas = 1, .failure_timeout = never_fails}};
+    auto& primary = redis.primary(key_of("orders"));
+    redis.replicas_of(primary).at(0)->kill();
+    ASSERT_TRUE(eventually([&] { return primary.info("connected_slaves") == "0"; }));
+    for (auto& node : redis.nodes()) {
+        if (&node != &primary && node.is_up()) {
+            node.pause();
+        }
+    }
+    const Client client{fmt::format("redis://127.0.0.1:{}?min_uptime=0", primary.client_port())};
+    auto caller = start_acquire(client.mutex("orders"));
+    EXPECT_FALSE(caller.ends_within(a_recheck));
+    redis.heal();
+    EXPECT_TRUE(caller.get().valid());
+}
+
 TEST_P(DefaultLease, IsKeptThroughARestartOfTheOnlyReplica) {
     auto* replica = redis->replicas_of(primary()).at(0);
     replica->kill();

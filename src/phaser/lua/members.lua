@@ -10,6 +10,7 @@
 --         parties, hooked, outlasts, keep   as the creator declared them
 -- member  process; due, the phase that it is to arrive in. It has none, and is not counted, if it
 --         came during a hook and has yet to be let in, or is `leaving` once it has run the hook.
+--         awaited, if it is one of the `expected`
 
 local members = {}
 
@@ -36,7 +37,7 @@ function members.watch(member)
 end
 
 function members.count_in(id, member)
-    member.due = head.phase
+    member.due, member.awaited = head.phase, head.expected > 0 or nil
     store.put(id, member)
     head.registered, head.unarrived = head.registered + 1, head.unarrived + 1
     head.expected = math.max(0, head.expected - 1)

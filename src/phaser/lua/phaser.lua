@@ -141,11 +141,18 @@ function verbs.deregister(id)
     return state_of(id)
 end
 
--- The member wants to hear no more. Fields: leave, which is 'died' if it was lost; began, acted.
+-- The member wants to hear no more.
+-- Fields: leave, 'done' or 'died' if it had joined; began, acted.
 function verbs.quit(id, _, fields)
     members.take_report(id, fields)
     local member = find(id)
     if member then
+        -- One whose join failed never knew that it was a party, so the phaser still expects it.
+        local knew = fields.leave == 'done' or fields.leave == 'died'
+        if member.awaited and head.expected == 0 and not knew then
+            members.count_out(id, member)
+            head.expected = 1
+        end
         members.drop(id, member, fields.leave == 'died', fields.began == head.phase)
         members.proceed()
     end
