@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+find_library(FAKETIME_LIBRARY NAMES libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
 
 # latchkey_add_tests(<executable> <source>...)
 # Each test runs in a process of its own. Sources may include "support/..." and the headers in src/.

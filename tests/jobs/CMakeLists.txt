@@ -1,5 +1,3 @@
-find_library(FAKETIME_LIBRARY NAMES libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
-
 add_executable(job_replica replica_main.cpp)
 target_link_libraries(job_replica PRIVATE latchkey::latchkey)
 

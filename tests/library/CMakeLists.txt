@@ -1,5 +1,3 @@
-find_library(FAKETIME_LIBRARY NAMES libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
-
 add_library(test_exclusive STATIC exclusive.cpp)
 target_link_libraries(test_exclusive PUBLIC latchkey_test_support)
 

@@ -7,4 +7,5 @@ target_include_directories(latchkey_topology
 target_link_libraries(latchkey_topology
   PUBLIC latchkey::latchkey fmt::fmt
   PRIVATE hiredis::hiredis OpenSSL::SSL)
-target_compile_definitions(latchkey_topology PRIVATE TOPOLOGY_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_definitions(latchkey_topology PRIVATE
+  FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" TOPOLOGY_SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}")
