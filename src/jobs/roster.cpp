@@ -114,7 +114,7 @@ Candidate Roster::candidate(const std::string& name) const {
 
 // Grows with the number of jobs, so that an idle scheduler costs next to nothing.
 redis::Span Roster::look_interval() const {
-    return std::clamp<redis::Span>(6ms * members_.size(), 5s, 2min);
+    return std::clamp<redis::Span>(30ms * members_.size(), 5s, 4min);
 }
 
 // The server is told now what follows a failure, since a runner that dies cannot say.

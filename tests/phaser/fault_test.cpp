@@ -45,7 +45,7 @@ TEST_F(PhaserProcess, WhoseJoinFailedIsStillExpected) {
         [&](const std::stop_token& stop) { return remote.join(stop); }};
     ASSERT_TRUE(comes_to({{0}, 2, 1}));
     joining.stop();
-    EXPECT_THROW(joining.get(), Stopped);
+    EXPECT_FAILS(joining.get(), Stopped);
     proxy.heal();
     EXPECT_TRUE(comes_to({{0}, 1, 1}));
     EXPECT_EQ(remote.join().arrive_and_wait(), Phase{1});

@@ -18,7 +18,7 @@ local BRIEF = '<BBddddd'
 local LINE = '<sBsdss'
 
 local find, pack, unpack_struct = string.find, struct.pack, struct.unpack
-local barrier, brief_key, changed
+local barrier, brief_key, changed, filled
 local size, count, ttl, generation, ends, last_arrival, unread, waiting, passed
 
 for n = 2, #KEYS do
@@ -40,16 +40,18 @@ for n = 2, #KEYS do
     fits = fits and key == brief_key
 
     local fields = fits and verb == 'meet' and json ~= '' and cjson.decode(json) or {}
-    local tidied = verb == 'forget' and id or fields.tidies and client .. ':' .. fields.tidies
+    -- As it starts a line, with the zero that ends it.
+    local tidied = verb == 'forget' and id .. '\0'
+        or fields.tidies and client .. ':' .. fields.tidies .. '\0'
     if fits and tidied then
-        local _, before_index = find(passed, tidied .. '\0', 1, true)
+        local _, before_index = find(passed, tidied, 1, true)
         if before_index then
             local bit = 2 ^ string.byte(passed, before_index + 1)
             unread, changed = unread % (bit + bit) >= bit and unread - bit or unread, true
-        elseif find(waiting, tidied .. '\0', 1, true) then
+        elseif find(waiting, tidied, 1, true) then
             fits = false
         else
-            call('HDEL', key, tidied)
+            call('HDEL', key, string.sub(tidied, 1, -2))
         end
     end
 
@@ -76,9 +78,8 @@ for n = 2, #KEYS do
                         party .. ' ' .. its_stamp .. verdict .. format('%d', place))
                     at = following
                 end
-                call('HSET', key, 'passed', waiting)
                 generation, count, unread = generation + 1, 0, 2 ^ size - 1
-                waiting, passed = '', waiting
+                waiting, passed, filled = '', waiting, true
                 answer = string.sub(verdict, 2) .. '0'
             end
             last_arrival, changed = now, true
@@ -86,9 +87,13 @@ for n = 2, #KEYS do
     end
 
     if changed and (not answer or KEYS[n + 1] ~= key) then
-        call('HSET', brief_key, 'brief',
-            pack(BRIEF, size, count, ttl, generation, ends, last_arrival, unread) .. waiting)
-        changed = false
+        local brief = pack(BRIEF, size, count, ttl, generation, ends, last_arrival, unread)
+        if filled then
+            call('HSET', brief_key, 'brief', brief .. waiting, 'passed', passed)
+        else
+            call('HSET', brief_key, 'brief', brief .. waiting)
+        end
+        changed, filled = false, false
     end
 
     if not answer then
