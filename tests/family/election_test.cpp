@@ -140,8 +140,8 @@ TEST_F(Elections, TellAWatcherOfNoChangeOnlyIfTheServerSaysSo) {
     auto& proxy = redis.add_proxy();
     const auto remote = warm_client(redis, proxy, {.request_timeout = 1s}).election("primary");
     Leadership leadership = mine.campaign("me");
-    EXPECT_EQ(theirs.await_change_for(20ms, leadership.term()).value().value, "me");
     auto watcher = look_out(remote, leadership.term());
+    EXPECT_EQ(theirs.await_change_for(20ms, leadership.term()).value().value, "me");
     proxy.refuse();
     EXPECT_FAILS(remote.await_change_for(20ms, leadership.term()), Unavailable);
     leadership.resign();

@@ -49,9 +49,11 @@ Client warm_client(const Deployment& redis, const Proxy& proxy, const ClientOpti
     auto client = redis.client(proxy, options);
     client.latch("warm latch", 1).count_down();
     client.barrier("warm barrier", 1).arrive_and_wait();
-    auto lease = client.mutex("warm mutex").acquire();
-    EXPECT_TRUE(eventually([&] { return proxy.open_connections(Link::wakeups) > 0; }));
-    lease.release();
+    const auto mutex = client.mutex("warm mutex", {.lease = long_lease});
+    const auto lease = mutex.acquire();
+    // It hears of this only once it has subscribed, so no late re-check gets in a test's way.
+    mutex.force_unlock();
+    EXPECT_TRUE(eventually([&] { return !lease.valid() && !mutex.is_locked(); }));
     return client;
 }
 
