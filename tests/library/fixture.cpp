@@ -42,6 +42,8 @@ Background<void> enqueue(const Deployment& redis, const Latch& latch) {
 }
 
 Background<Arrival> enqueue(const Deployment& redis, const Barrier& barrier, const Party& party) {
+    // Turns earlier arrivals into records now, or that growth could be taken for this one.
+    static_cast<void>(redis.client().barrier(barrier.name()).waiting());
     return redis.once_queued([&] { return start_arrival(barrier, party); });
 }
 
