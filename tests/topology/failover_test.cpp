@@ -2,6 +2,8 @@
 
 #include "topology/fixture.hpp"
 
+#include <fmt/core.h>
+
 namespace latchkey::test {
 namespace {
 
