@@ -86,8 +86,10 @@ void Pipeline::flush() {
         ask_vitals();
     }
     // Holding requests back only pays if someone is there to send them when a reply comes.
+    // A write and its WAIT count as one, until the later of the two is answered.
+    const int under_way = std::max(writes_in_flight_, waits_in_flight_);
     const bool sends =
-        has_backlog() && (writes_in_flight_ < max_writes_in_flight || !session_.loop.attended());
+        has_backlog() && (under_way < max_writes_in_flight || !session_.loop.attended());
     const Pace pace = sends ? send_requests() : Pace::at_once;
     link_.connection()->flush(pace);
 }
@@ -239,7 +241,6 @@ void Pipeline::await_replicas() {
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
         primary_.is_short() ? 100ms : std::clamp<Span>(waited, 250ms, 1s));
     ++waits_in_flight_;
-    ++writes_in_flight_;
     link_.connection()->add(
         encode({"WAIT", std::to_string(primary_.confirmations()), std::to_string(timeout.count())}),
         [this](Reply&& reply) { on_replicas(reply); }, timeout);
@@ -247,7 +248,6 @@ void Pipeline::await_replicas() {
 
 void Pipeline::on_replicas(const Reply& reply) {
     --waits_in_flight_;
-    --writes_in_flight_;
     if (reply.is_error()) {
         const Failure failure = interpret(reply.text);
         const bool denied = failure.is_refusal() && reply.text.find("replica") == std::string::npos;
