@@ -6,7 +6,15 @@ local head
 
 do
     local EXPIRY_SLACK_MS = 250
+    local MAX_READS = 256
     local key, stored_as, records, changed
+    local reads = 0
+
+    -- The server serves nobody else meanwhile, so work on a long list stops when this is true, and
+    -- goes on in a later call.
+    function store.is_tired()
+        return reads >= MAX_READS
+    end
 
     -- Returns the text of a key that is a string, and false for what is not an object at all.
     function store.open(name, likely_field)
@@ -32,6 +40,7 @@ do
     function store.get(field)
         if records[field] == nil and stored_as == 'hash' then
             local packed = call('HMGET', key, field)[1]
+            reads = reads + 1
             records[field] = packed and cmsgpack.unpack(packed)
         end
         return records[field] or nil
