@@ -1,14 +1,17 @@
 add_executable(latchkey_bench
+  delay.cpp
+  forked_crew.cpp
   main.cpp
   measure.cpp
   options.cpp
   report.cpp
   scheduler.cpp
+  testbed.cpp
   worker.cpp
   drivers/baseline.cpp
   drivers/latchkey.cpp
   drivers/unguarded.cpp)
-target_include_directories(latchkey_bench PRIVATE . ${PROJECT_SOURCE_DIR})
+target_include_directories(latchkey_bench PRIVATE . ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(latchkey_bench PRIVATE latchkey::latchkey fmt::fmt hiredis::hiredis)
 
 if(LATCHKEY_BUILD_TESTS)

@@ -2,8 +2,6 @@
 #include "options.hpp"
 #include "report.hpp"
 
-#include <examples/private_server.hpp>
-
 #include <fmt/core.h>
 
 #include <cstdio>
@@ -13,8 +11,7 @@
 namespace bench {
 namespace {
 
-std::vector<Series> compare(const Workload& workload, const Options& options,
-                            const Endpoint& server) {
+std::vector<Series> compare(const Workload& workload, const Options& options, Testbed& testbed) {
     std::vector<Driver> entrants;
     std::vector<Series> contenders;
     for (const Driver& driver : options.drivers) {
@@ -26,24 +23,28 @@ std::vector<Series> compare(const Workload& workload, const Options& options,
     // Drivers take turns, so that a drift in the machine's speed touches them all alike.
     for (int repeat = 0; repeat < options.repeats; ++repeat) {
         for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
-            contenders[turn].samples.push_back(
-                measure(workload, entrants[turn], server, options.length));
+            const auto crew = fork_crew(workload, entrants[turn], testbed.endpoint());
+            contenders[turn].samples.push_back(measure(workload, *crew, testbed, options.length));
         }
     }
     return contenders;
 }
 
-void run(const Options& options, const Endpoint& server) {
-    fmt::print("Medians of {} runs of {} s, on {} cores, with redis-server on loopback TCP.\n",
-               options.repeats, options.length.count(), std::thread::hardware_concurrency());
-    for (const Workload& workload : options.workloads) {
-        print_table(workload, compare(workload, options, server));
+void run(const Options& options) {
+    Testbed testbed{options.setting};
+    fmt::print(
+        "Medians of {} runs of {} s, on {} cores, with {} on loopback TCP: {}; round trip {}.\n",
+        options.repeats, options.length.count(), std::thread::hardware_concurrency(),
+        testbed.server_version(), options.setting.name(), format_time(testbed.round_trip()));
+    for (Workload workload : options.workloads) {
+        workload.threads *= static_cast<std::size_t>(options.scale);
+        print_table(workload, compare(workload, options, testbed));
     }
     if (!options.workloads.empty()) {
         print_legend();
     }
     for (const SchedulerWorkload& workload : options.scheduler_workloads) {
-        report(workload, server, options.length * options.repeats);
+        report(workload, testbed.endpoint(), options.length * options.repeats);
     }
 }
 
@@ -57,11 +58,8 @@ int main(int argc, char** argv) {
             bench::print_help();
             return 0;
         }
-        const int status = with_private_server([&](const std::string& url, int port) {
-            bench::run(options, {.url = url, .port = port});
-            return 0;
-        });
-        return status == 0 ? 0 : 1;
+        bench::run(options);
+        return 0;
     } catch (const std::invalid_argument& error) {
         fmt::print(stderr, "latchkey_bench: {}; see --help\n", error.what());
         return 64;

@@ -1,14 +1,12 @@
 #pragma once
 
-#include "drivers/driver.hpp"
+#include "crew.hpp"
+#include "testbed.hpp"
 #include "workload.hpp"
 
-#include <chrono>
 #include <vector>
 
 namespace bench {
-
-using Seconds = std::chrono::duration<double>;
 
 /// The figures of one run.
 struct Sample {
@@ -22,13 +20,15 @@ struct Sample {
     /// For each operation. The commands include those that scripts call.
     Seconds server_cpu{};
     double server_commands = 0;
-    /// The peak resident size of the largest client process.
+    double replica_waits = 0;
+    /// The resident size of the largest client process.
     double client_bytes = 0;
+    /// The cores that JVMs kept busy with compiling.
+    double compiling = 0;
 };
 
-/// Empties the server, and runs the workload in new processes: a warm-up, and then for `length`.
+/// Empties the server, and runs the workload: a warm-up, and then for `length`.
 /// Throws if a process fails or stalls, or if the primitive breaks its guarantee.
-Sample measure(const Workload& workload, const Driver& driver, const Endpoint& server,
-               Seconds length);
+Sample measure(const Workload& workload, Crew& crew, Testbed& testbed, Seconds length);
 
 } // namespace bench

@@ -30,20 +30,22 @@ void print_names(std::string_view title, const Table& table) {
     }
 }
 
-Seconds parse_length(std::string_view text) {
-    const Seconds length = latchkey::parse_duration(text).value();
-    if (length <= Seconds::zero() || length > std::chrono::hours{1}) {
-        throw std::invalid_argument{"--seconds must be above 0 and at most an hour"};
+Seconds parse_time(std::string_view flag, std::string_view text, std::chrono::seconds most) {
+    const Seconds time = latchkey::parse_duration(text).value();
+    if (time < Seconds::zero() || time > most) {
+        throw std::invalid_argument{fmt::format("{} must be from 0 to {} s", flag, most.count())};
     }
-    return length;
+    return time;
 }
 
-int parse_repeats(std::string_view text) {
-    int repeats = 0;
-    if (std::from_chars(text.begin(), text.end(), repeats).ptr != text.end() || repeats < 1) {
-        throw std::invalid_argument{"--repeats must be a whole number from 1"};
+int parse_count(std::string_view flag, std::string_view text, int least, int most) {
+    int count = -1;
+    if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < least ||
+        count > most) {
+        throw std::invalid_argument{
+            fmt::format("{} must be a whole number from {} to {}", flag, least, most)};
     }
-    return repeats;
+    return count;
 }
 
 } // namespace
@@ -63,9 +65,15 @@ Options parse_options(std::span<char*> arguments) {
             return *next++;
         };
         if (flag == "--seconds") {
-            options.length = parse_length(value());
+            options.length = parse_time(flag, value(), std::chrono::hours{1});
         } else if (flag == "--repeats") {
-            options.repeats = parse_repeats(value());
+            options.repeats = parse_count(flag, value(), 1, 1000);
+        } else if (flag == "--delay") {
+            options.setting.delay = parse_time(flag, value(), std::chrono::seconds{1});
+        } else if (flag == "--replicas") {
+            options.setting.replicas = parse_count(flag, value(), 0, 5);
+        } else if (flag == "--scale") {
+            options.scale = parse_count(flag, value(), 1, 100);
         } else if (flag == "--driver") {
             options.drivers.push_back(find_named(drivers, "driver", value()));
         } else if (flag == "--help" || flag == "-h") {
@@ -98,13 +106,16 @@ Options parse_options(std::span<char*> arguments) {
 
 void print_help() {
     const Options defaults;
-    fmt::print(R"(usage: ./dev bench [WORKLOAD...] [--seconds S] [--repeats N] [--driver NAME]...
+    fmt::print(R"(usage: ./dev bench [WORKLOAD...] [OPTION...]
 
 Runs each workload on a private redis-server, with the drivers taking turns.
 
   --seconds S    the length of one run (default {})
   --repeats N    runs for each workload and driver (default {})
   --driver NAME  only these drivers; the first is compared with the others
+  --delay TIME   add this to the round trip, such as 1ms
+  --replicas N   give the server replicas
+  --scale N      N times the threads in each process
 )",
                defaults.length.count(), defaults.repeats);
     print_names("workloads", workloads);

@@ -14,6 +14,8 @@ struct Options {
     std::vector<Workload> workloads;
     std::vector<SchedulerWorkload> scheduler_workloads;
     std::vector<Driver> drivers;
+    Setting setting;
+    int scale = 1;
     Seconds length{1};
     int repeats = 5;
     bool help = false;

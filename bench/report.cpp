@@ -9,7 +9,7 @@
 namespace bench {
 namespace {
 
-constexpr std::string_view row = "  {:<9}{:>9}{:>7}{:>9}{:>9}{:>9}{:>10}{:>9}{:>8}{}\n";
+constexpr std::string_view row = "  {:<10}{:>9}{:>7}{:>9}{:>9}{:>9}{:>10}{:>9}{:>8}{}\n";
 
 /// The run in the middle by one figure.
 template <class Figure>
@@ -22,16 +22,6 @@ Sample middle(const Series& series, Figure Sample::* figure) {
 template <class Figure>
 Figure median(const Series& series, Figure Sample::* figure) {
     return middle(series, figure).*figure;
-}
-
-std::string format_time(Seconds time) {
-    const double micros = time.count() * 1e6;
-    if (micros >= 1e6) {
-        return fmt::format("{:.2f} s", time.count());
-    }
-    const bool in_millis = micros >= 1e3;
-    const double value = in_millis ? micros / 1e3 : micros;
-    return fmt::format("{:.{}f} {}", value, value < 100 ? 1 : 0, in_millis ? "ms" : "us");
 }
 
 std::string format_spread(const Series& series) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "common.hpp"
 #include "histogram.hpp"
 
 #include <pthread.h>
@@ -17,8 +18,6 @@
 #include <system_error>
 
 namespace bench {
-
-using Clock = std::chrono::steady_clock;
 
 /// An array that forked processes share.
 template <class T>

@@ -8,13 +8,9 @@
 namespace bench {
 namespace {
 
-/// Time for 64 threads to get from calling `wait` to really waiting.
-constexpr std::chrono::milliseconds latch_settling{20};
-
 void record(const Worker& worker, Clock::duration wait) {
     Tally& tally = worker.tallies[worker.index];
     tally.operations.fetch_add(1, std::memory_order_relaxed);
-    // A wait that outlasts the run counts too, or starving a thread throughout would not show.
     if (worker.board.phase != Phase::warming_up) {
         tally.waits.add(wait);
     }
@@ -113,6 +109,27 @@ void wait_on_latches(const Worker& worker) {
     }
 }
 
+void open_latches(const Worker& worker) {
+    for (std::int64_t round = 1; round <= worker.board.last_round; ++round) {
+        const std::string name = latch_name(round);
+        stop_after_if_ending(worker.board, round);
+        worker.session.arm(name);
+        worker.board.everyone.meet();
+        std::this_thread::sleep_for(worker.workload.settling());
+
+        ++worker.board.witness;
+        const auto opened = Clock::now();
+        worker.session.count_down(name);
+        worker.board.everyone.meet();
+
+        auto last_woke = opened;
+        for (const Tally& tally : worker.tallies) {
+            last_woke = std::max(last_woke, tally.woke.load());
+        }
+        record(worker, last_woke - opened);
+    }
+}
+
 void meet_at_barrier(const Worker& worker) {
     const std::string name = "barrier";
     const auto parties = std::ssize(worker.tallies);
@@ -145,32 +162,11 @@ void work(const Worker& worker) {
         hold_two_names(worker);
         break;
     case Pattern::latch:
-        wait_on_latches(worker);
+        worker.index < worker.workload.parties() ? wait_on_latches(worker) : open_latches(worker);
         break;
     case Pattern::barrier:
         meet_at_barrier(worker);
         break;
-    }
-}
-
-void open_latches(const Worker& worker) {
-    for (std::int64_t round = 1; round <= worker.board.last_round; ++round) {
-        const std::string name = latch_name(round);
-        stop_after_if_ending(worker.board, round);
-        worker.session.arm(name);
-        worker.board.everyone.meet();
-        std::this_thread::sleep_for(latch_settling);
-
-        ++worker.board.witness;
-        const auto opened = Clock::now();
-        worker.session.count_down(name);
-        worker.board.everyone.meet();
-
-        auto last_woke = opened;
-        for (const Tally& tally : worker.tallies) {
-            last_woke = std::max(last_woke, tally.woke.load());
-        }
-        record(worker, last_woke - opened);
     }
 }
 

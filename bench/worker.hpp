@@ -22,7 +22,4 @@ struct Worker {
 /// Does the workload until the run ends.
 void work(const Worker& worker);
 
-/// Arms and opens latches for the others until the run ends.
-void open_latches(const Worker& worker);
-
 } // namespace bench

@@ -30,6 +30,15 @@ struct Workload {
     /// Spent on the processor during each hold.
     std::chrono::microseconds work{0};
 
+    [[nodiscard]] constexpr std::size_t parties() const { return processes * threads; }
+    /// The one after the parties opens the latches.
+    [[nodiscard]] constexpr std::size_t all_threads() const {
+        return parties() + (pattern == Pattern::latch ? 1 : 0);
+    }
+    /// Time for a latch's waiters to get from calling `wait` to really waiting.
+    [[nodiscard]] constexpr std::chrono::microseconds settling() const {
+        return std::chrono::microseconds{320 * parties()};
+    }
     [[nodiscard]] constexpr bool is_contended() const {
         return pattern == Pattern::one_name || pattern == Pattern::readers ||
                pattern == Pattern::two_names;

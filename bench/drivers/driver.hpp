@@ -39,12 +39,15 @@ struct Endpoint {
     std::string url;
     /// On the loopback address.
     int port = 0;
+    /// Of any one replica, if there is one.
+    int replica_port = 0;
 };
 
 /// Holds what the threads of one process share, and gives each its session.
 using SessionFactory = std::function<std::unique_ptr<Session>()>;
 
 SessionFactory connect_latchkey(const Endpoint& server);
+SessionFactory connect_confirmed(const Endpoint& server);
 SessionFactory connect_async(const Endpoint& server);
 SessionFactory connect_election(const Endpoint& server);
 SessionFactory connect_phaser(const Endpoint& server);
@@ -71,11 +74,13 @@ inline constexpr std::array drivers{
     Driver{"latchkey", "this library, with its default options", connect_latchkey},
     Driver{"baseline", "SET NX PX or a counter, a connection per thread, polling every 1 ms",
            connect_baseline},
-    Driver{"async",
-           "the async_ members, with a thread that waits for each callback",
-           connect_async,
+    Driver{"confirmed",
+           "Lease::release(), which waits for the server",
+           connect_confirmed,
            true,
-           {"solo", "hot", "latch", "barrier"}},
+           {"solo"}},
+    Driver{"async", "the async_ members, with a thread that waits for each callback",
+           connect_async},
     Driver{"election", "an Election as the lock", connect_election, true, {"handoff"}},
     Driver{"phaser", "a Phaser as the barrier", connect_phaser, true, {"barrier"}},
     Driver{"compat",

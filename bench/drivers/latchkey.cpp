@@ -4,6 +4,7 @@
 
 #include <future>
 #include <optional>
+#include <stdexcept>
 #include <utility>
 
 namespace bench {
@@ -30,9 +31,7 @@ public:
         }
     }
 
-    void acquire_shared(const std::string& name) override {
-        lock(cached(reader_, name, [&] { return client_.shared_mutex(name).shared_side(); }));
-    }
+    void acquire_shared(const std::string& name) override { lock(reader(name)); }
 
     void acquire_all(std::vector<std::string> names) override {
         lease_ = client_.multi_lock(names).acquire();
@@ -60,6 +59,9 @@ protected:
     const latchkey::Mutex& mutex(const std::string& name) {
         return cached(mutex_, name, [&] { return client_.mutex(name); });
     }
+    const latchkey::Mutex& reader(const std::string& name) {
+        return cached(reader_, name, [&] { return client_.shared_mutex(name).shared_side(); });
+    }
     const latchkey::Semaphore& semaphore(const std::string& name, int permits) {
         return cached(semaphore_, name, [&] { return client_.semaphore(name, permits); });
     }
@@ -84,6 +86,23 @@ private:
     latchkey::Lease lease_;
 };
 
+class ConfirmedSession final : public LatchkeySession {
+public:
+    using LatchkeySession::LatchkeySession;
+
+    void acquire(const std::string& name, int /*permits*/) override {
+        held_ = mutex(name).acquire();
+    }
+    void release() override {
+        if (!held_.release()) {
+            throw std::runtime_error{"a lease was lost"};
+        }
+    }
+
+private:
+    latchkey::Lease held_;
+};
+
 class AsyncSession final : public LatchkeySession {
 public:
     using LatchkeySession::LatchkeySession;
@@ -91,6 +110,12 @@ public:
     void acquire(const std::string& name, int permits) override {
         keep(await(permits > 1 ? semaphore(name, permits).async_acquire()
                                : mutex(name).async_acquire()));
+    }
+    void acquire_shared(const std::string& name) override {
+        keep(await(reader(name).async_acquire()));
+    }
+    void acquire_all(std::vector<std::string> names) override {
+        keep(await(client().multi_lock(names).async_acquire()));
     }
     void wait(const std::string& name) override { await(client().latch(name).async_wait()); }
     void arrive_and_wait(const std::string& name, std::int64_t parties) override {
@@ -176,6 +201,10 @@ SessionFactory connect(const Endpoint& server) {
 
 SessionFactory connect_latchkey(const Endpoint& server) {
     return connect<LatchkeySession>(server);
+}
+
+SessionFactory connect_confirmed(const Endpoint& server) {
+    return connect<ConfirmedSession>(server);
 }
 
 SessionFactory connect_async(const Endpoint& server) {
