@@ -168,7 +168,8 @@ void Arguments::read_rest(const Command& command, std::span<const std::string> r
 }
 
 void Arguments::check_complete(const Command& command) const {
-    if (operands_.size() < command.operands.size()) {
+    if (operands_.size() < command.operands.size() &&
+        !command.operands.at(operands_.size()).starts_with('[')) {
         refuse(command, "{} is missing", command.operands.at(operands_.size()));
     }
     for (const Option& option : command.options) {

@@ -35,6 +35,7 @@ public:
     [[nodiscard]] const std::string& operand(std::size_t index) const {
         return operands_.at(index);
     }
+    [[nodiscard]] std::size_t operand_count() const noexcept { return operands_.size(); }
     [[nodiscard]] const std::vector<std::string>& program() const noexcept { return program_; }
 
     [[nodiscard]] bool has(const Option& option) const { return values_.contains(option.name()); }

@@ -33,6 +33,7 @@ struct Command {
     /// One word, or a group and a verb: `latch wait`.
     std::string_view name;
     std::string_view summary;
+    /// The last ones may be optional, and are then in brackets: `[PATTERN]`.
     std::vector<std::string_view> operands;
     /// Besides `server_options` and `--help`, which every command has.
     std::vector<Option> options{};

@@ -17,7 +17,8 @@ Client connect(const Arguments& arguments) {
                                              .cert_file = arguments.text(cert_option).value_or(""),
                                              .key_file = arguments.text(key_option).value_or(""),
                                              .server_name = arguments.text(sni_option).value_or(""),
-                                             .verify = !arguments.has(insecure_option)}});
+                                             .verify = !arguments.has(insecure_option)},
+                                     .label = arguments.text(label_option).value_or("")});
 }
 
 } // namespace latchkey::cli

@@ -35,10 +35,12 @@ add_library(latchkey
   engine/engine.cpp
   engine/entry.cpp
   engine/flight.cpp
+  engine/herald.cpp
   engine/hold.cpp
   engine/joint_hold.cpp
   engine/lease.cpp
-  engine/object.cpp)
+  engine/object.cpp
+  engine/stopwatch.cpp)
 add_library(latchkey::latchkey ALIAS latchkey)
 target_compile_features(latchkey PUBLIC cxx_std_20)
 target_include_directories(latchkey

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <latchkey/duration.hpp>
+#include <latchkey/observer.hpp>
 
 #include <chrono>
 #include <optional>
@@ -25,8 +26,8 @@ struct TlsOptions {
     bool verify = true;
 };
 
-/// What the URL states wins over these. Its query takes each of them by name, and `db`:
-/// `redis://host/?request_timeout=2s&prefix=billing`.
+/// What the URL states wins over these. Its query takes each but `observer` by name, and
+/// `db`: `redis://host/?request_timeout=2s&prefix=billing`.
 struct ClientOptions {
     /// There is no default, because hosts that each fell back to their own server would each get
     /// the lock. `valkey` may stand for `redis`, and `rediss` means TLS.
@@ -48,6 +49,10 @@ struct ClientOptions {
 
     /// Starts every key and channel. Clients with different prefixes share nothing.
     std::string prefix = "latchkey";
+
+    /// Stored beside the host and pid of all that this client holds or waits for, to tell an
+    /// operator what it is: "billing-worker v42". At most `limits::max_label_size` bytes.
+    std::string label{};
 
     /// How long the first connection may take. Later ones are tried for as long as anyone waits.
     Duration connect_timeout = std::chrono::seconds{4};
@@ -71,6 +76,9 @@ struct ClientOptions {
 
     /// True accepts a server that evicts keys when it is full, and may so drop a held lock.
     bool allow_eviction = false;
+
+    /// For logs and metrics. Unset, it costs nothing.
+    Observer observer{};
 };
 
 } // namespace latchkey

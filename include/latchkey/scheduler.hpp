@@ -5,6 +5,7 @@
 #include <latchkey/job_history.hpp>
 #include <latchkey/lease.hpp>
 #include <latchkey/limits.hpp>
+#include <latchkey/observer.hpp>
 #include <latchkey/retry.hpp>
 #include <latchkey/schedule.hpp>
 #include <latchkey/timestamp.hpp>
@@ -73,26 +74,6 @@ struct JobOptions {
     std::int64_t version = 0;
 };
 
-struct JobEvent {
-    enum class Kind : std::uint8_t {
-        /// This replica starts what `record` describes.
-        started,
-        /// `record` goes into the history. Each is reported by one replica.
-        recorded,
-        /// This replica cannot follow the job for now. `record.error` says why.
-        trouble,
-    };
-
-    Kind kind = Kind::recorded;
-    std::string job{};
-    /// The zone to show its times in.
-    std::string zone = "UTC";
-    JobRecord record{};
-};
-
-/// One line for a log: `job "sync", tick 2027-01-02T01:30:00+09:00: attempt 2 failed after 3s: ...`
-[[nodiscard]] std::string to_string(const JobEvent& event);
-
 /// Writes to standard error all but starts and successes.
 void log_job_problems(const JobEvent& event);
 
@@ -100,7 +81,8 @@ struct SchedulerOptions {
     /// How long `stop()` lets running jobs go on before it asks them to stop.
     Duration grace = std::chrono::seconds{10};
 
-    /// Called in order, on a thread that runs no job meanwhile. What it throws is dropped.
+    /// This scheduler's log. It is called as an `Observer` is, until `stop()` returns. The client's
+    /// observer gets the same events, so setting that one hides no failure from this one.
     std::function<void(const JobEvent&)> on_event = log_job_problems;
 };
 

@@ -6,9 +6,17 @@
 #include <utility>
 
 namespace latchkey::engine {
+namespace {
+
+thread_local const void* current_queue = nullptr;
+
+} // namespace
 
 void Callbacks::Queue::add_thread(bool stays) {
-    start_thread("latchkey-notify", [self = shared_from_this(), stays] {
+    start_thread(thread_name, [self = shared_from_this(), stays] {
+        if (self->signal_mask) {
+            pthread_sigmask(SIG_SETMASK, &*self->signal_mask, nullptr);
+        }
         self->work(stays);
     }).detach();
     --room_for_threads;
@@ -33,32 +41,51 @@ void Callbacks::Queue::work(bool stays) {
         if (tasks.empty()) {
             break;
         }
-        auto task = std::move(tasks.front());
-        tasks.pop_front();
         --free_threads;
-        keep_a_thread_free();
-        lock.unlock();
-        std::exchange(task, nullptr)();
-        lock.lock();
+        run_next(lock);
         ++free_threads;
     }
     --free_threads;
     ++room_for_threads;
 }
 
-Callbacks::Callbacks(std::size_t most_threads) {
-    queue_->room_for_threads = most_threads;
+void Callbacks::Queue::run_next(std::unique_lock<std::mutex>& lock) {
+    auto task = std::move(tasks.front());
+    tasks.pop_front();
+    ++running;
+    keep_a_thread_free();
+    lock.unlock();
+    const void* const outer = std::exchange(current_queue, this);
+    std::exchange(task, nullptr)();
+    current_queue = outer;
+    lock.lock();
+    if (--running == 0) {
+        idle.notify_all();
+    }
 }
 
+Callbacks::Callbacks(std::size_t most_threads, const char* name) {
+    queue_->room_for_threads = most_threads;
+    queue_->thread_name = name;
+}
+
+// A forked child may destroy a scheduler, whose queue was locked at the fork.
 Callbacks::~Callbacks() {
-    const std::scoped_lock lock{queue_->mutex};
-    queue_->closed = true;
-    queue_->changed.notify_all();
+    if (keeps_a_thread_) {
+        const std::scoped_lock lock{queue_->mutex};
+        queue_->closed = true;
+        queue_->changed.notify_all();
+    }
 }
 
 void Callbacks::keep_a_thread() {
     const std::scoped_lock lock{queue_->mutex};
     queue_->add_thread(true);
+    keeps_a_thread_ = true;
+}
+
+void Callbacks::share_signal_mask() {
+    pthread_sigmask(SIG_SETMASK, nullptr, &queue_->signal_mask.emplace());
 }
 
 void Callbacks::post(std::function<void()> task) {
@@ -66,6 +93,21 @@ void Callbacks::post(std::function<void()> task) {
     queue_->tasks.push_back(std::move(task));
     queue_->changed.notify_one();
     queue_->keep_a_thread_free();
+}
+
+void Callbacks::wait() const {
+    std::unique_lock lock{queue_->mutex};
+    while (queue_->running > 0 || !queue_->tasks.empty()) {
+        if (queue_->running == 0 && queue_->free_threads == 0) {
+            queue_->run_next(lock);
+        } else {
+            queue_->idle.wait(lock);
+        }
+    }
+}
+
+bool Callbacks::includes_this_thread() const {
+    return current_queue == queue_.get();
 }
 
 } // namespace latchkey::engine

@@ -59,6 +59,9 @@ void at_exit() {
     for (Engine& engine : process.engines) {
         engine.drain();
     }
+    for (const Engine& engine : process.engines) {
+        engine.flush_events();
+    }
     process.ended.wait(lock, [&] { return process.ending == 0; });
 }
 
@@ -81,6 +84,10 @@ Core::~Core() {
     if (own == nullptr || own->inherited()) {
         return;
     }
+    const std::future<void> absence = presence_->get_future();
+    presence_.reset();
+    absence.wait();
+
     Process& process = Process::instance();
     std::list<Engine> ending;
     std::unique_lock lock{process.mutex};
@@ -109,7 +116,8 @@ Engine& Core::engine() {
         Process& process = Process::instance();
         const std::scoped_lock lock{process.mutex};
         if (!usable(engine_)) {
-            engine_ = &process.engines.emplace_back(settings_, weak_from_this());
+            presence_ = std::make_shared<std::promise<void>>();
+            engine_ = &process.engines.emplace_back(settings_, presence_);
         }
     }
     return *engine_;

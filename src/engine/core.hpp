@@ -7,6 +7,7 @@
 #include <latchkey/lease.hpp>
 
 #include <atomic>
+#include <future>
 #include <memory>
 
 namespace latchkey {
@@ -45,6 +46,9 @@ public:
 private:
     std::shared_ptr<const redis::Settings> settings_;
     std::atomic<Engine*> engine_ = nullptr;
+    /// A callback thread shares this, and not the core, while it uses the engine. So the engine
+    /// ends on its user's thread, before what the observer refers to.
+    std::shared_ptr<std::promise<void>> presence_;
 };
 
 } // namespace latchkey::engine

@@ -39,9 +39,19 @@ Engine::Engine(std::shared_ptr<const redis::Settings> settings, std::weak_ptr<vo
               {.on_stale = [this](const redis::Groups& groups) { recheck(groups); },
                .on_message = [this](std::string_view message) { on_message(message); }}},
       driver_{loop_, [this] { return router_.has_backlog(); },
-              settings_->endpoints.front().is_local()} {}
+              settings_->endpoints.front().is_local()} {
+    if (settings_->observer) {
+        const redis::Loop::Guard guard{loop_};
+        herald_.emplace(settings_->observer, settings_->request_timeout).keep_a_thread();
+        session_.report = [this](ClientEvent event) { report(std::move(event)); };
+    }
+}
 
-Engine::~Engine() = default;
+Engine::~Engine() {
+    if (herald_) {
+        herald_->finish();
+    }
+}
 
 Answer Engine::call(const std::shared_ptr<const Object>& object, const redis::Verb& verb,
                     redis::Fields fields) {
@@ -93,6 +103,18 @@ void Engine::mark_inherited() noexcept {
     inherited_ = true;
     for (const int socket : loop_.sockets()) {
         close(socket);
+    }
+}
+
+void Engine::report(ClientEvent event) {
+    if (herald_ && !inherited()) {
+        herald_->post(std::move(event));
+    }
+}
+
+void Engine::flush_events() const {
+    if (herald_) {
+        herald_->flush();
     }
 }
 

@@ -3,6 +3,7 @@
 #include "engine/answer.hpp"
 #include "engine/callbacks.hpp"
 #include "engine/driver.hpp"
+#include "engine/herald.hpp"
 #include "engine/object.hpp"
 #include "engine/wait.hpp"
 #include "redis/loop.hpp"
@@ -26,7 +27,7 @@ class Entry;
 /// A client as one process has it: the loop, the connections, and all that is held or awaited.
 class Engine {
 public:
-    /// `owner` is what keeps this engine alive.
+    /// The engine does not end while `owner` can be locked.
     Engine(std::shared_ptr<const redis::Settings> settings, std::weak_ptr<void> owner);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
@@ -64,6 +65,12 @@ public:
     /// True in a forked child, where the engine is the parent's and must not be used or destroyed.
     [[nodiscard]] bool inherited() const noexcept { return inherited_; }
     void mark_inherited() noexcept;
+
+    /// Ask before making an event, so that a client with no observer pays for none.
+    [[nodiscard]] bool observed() const { return herald_.has_value(); }
+    void report(ClientEvent event);
+    /// Gives the observer a short while to catch up.
+    void flush_events() const;
 
     // These need the lock.
 
@@ -134,6 +141,7 @@ private:
 
     std::shared_ptr<const redis::Settings> settings_;
     std::weak_ptr<void> owner_;
+    std::optional<Herald> herald_;
     redis::Loop loop_;
     redis::Session session_;
     redis::Router router_;

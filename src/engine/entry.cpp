@@ -158,6 +158,11 @@ std::shared_ptr<Hold> Entry::open_hold(std::uint64_t token, const Answer& grant)
 
 std::shared_ptr<Hold> Entry::pass_hold(std::uint64_t token) {
     engine_.count_holds(1);
+    if (engine_.observed()) {
+        held_since_ = Clock::now();
+        engine_.report(
+            HoldBegan{.primitive = object_->kind, .name = object_->name, .token = token});
+    }
     return hold_ = std::make_shared<Hold>(engine_, *this, token, deadline_);
 }
 
@@ -174,9 +179,21 @@ void Entry::keep_hold() {
     refresh_at(on_grid(Clock::now(), renewal_interval(lease_)));
 }
 
+// A loss is reported when it is found, and not again when the holder lets go.
+void Entry::report_end(const Hold& hold, bool lost) const {
+    if (engine_.observed() && !hold.lost_) {
+        engine_.report(HoldEnded{.primitive = object_->kind,
+                                 .name = object_->name,
+                                 .token = hold.token(),
+                                 .duration = Clock::now() - held_since_,
+                                 .lost = lost});
+    }
+}
+
 void Entry::lose_hold() {
     timer_.cancel();
     hold_->deadline_ = Hold::ended;
+    report_end(*hold_, true);
     hold_->lost_ = true;
     if (!hold_->stop_source_) {
         end_hold(nullptr);
@@ -192,6 +209,7 @@ void Entry::end_hold(Completion<bool> confirm) {
     hold->entry_ = nullptr;
     const bool intact = Clock::now() < hold->deadline_.exchange(Hold::ended);
     hold->held_throughout_ = intact;
+    report_end(*hold, !intact);
     // The holder noticed before the timer did, and other threads may be waiting for the signal.
     if (!intact && !std::exchange(hold->lost_, true) && hold->stop_source_) {
         engine_.notify([source = *hold->stop_source_] { source.request_stop(); }, [] {});

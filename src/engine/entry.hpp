@@ -96,6 +96,7 @@ private:
     void send(const redis::Verb& verb, redis::Fields fields, std::chrono::milliseconds lease,
               std::uint64_t subject);
     void on_timer();
+    void report_end(const Hold& hold, bool lost) const;
     void set_waiting(bool waiting);
     [[nodiscard]] bool hold_is_live() const { return hold_ && !hold_->lost_; }
     [[nodiscard]] redis::Instant deadline_after(const Answer& answer) const;
@@ -109,6 +110,8 @@ private:
     std::uint64_t subject_;
     redis::Timer timer_;
     redis::Instant deadline_{};
+    /// Kept only for an observer.
+    redis::Instant held_since_{};
     redis::Instant last_reply_{};
     redis::Instant last_push_{};
     int replies_due_ = 0;

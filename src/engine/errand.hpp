@@ -2,6 +2,7 @@
 
 #include "engine/core.hpp"
 #include "engine/flight.hpp"
+#include "engine/stopwatch.hpp"
 
 #include <latchkey/async.hpp>
 #include <latchkey/errors.hpp>
@@ -40,6 +41,16 @@ concept Acting = requires(const typename Kind::Raw& raw) { Kind::call_to_act(raw
 template <Errand Kind>
 using Finished = decltype(std::declval<Kind&>().finish(std::declval<typename Kind::Raw>()));
 
+/// A wait has timed out if its result is empty, unless the errand has a member that knows better.
+template <Errand Kind>
+bool has_succeeded(const Kind& errand, const Finished<Kind>& finished) {
+    if constexpr (requires { errand.has_succeeded(finished); }) {
+        return errand.has_succeeded(finished);
+    } else {
+        return static_cast<bool>(finished);
+    }
+}
+
 /// Returns what the action threw.
 template <Acting Kind>
 std::exception_ptr try_to_act(Kind& errand, const typename Kind::Raw& raw) {
@@ -74,9 +85,8 @@ Raw act_and_report(Kind& errand, Engine& engine, const Raw& raw, const std::stop
 }
 
 template <Errand Kind>
-Finished<Kind> run(Kind errand, const std::stop_token& stop) {
+Finished<Kind> carry_out(Kind& errand, Engine& engine, const std::stop_token& stop) {
     using Raw = typename Kind::Raw;
-    Engine& engine = errand.core->engine();
     Raw raw = engine.block<Raw>(*errand.object, stop, [&](Completion<Raw> done) {
         return errand.start(engine, std::move(done));
     });
@@ -86,6 +96,14 @@ Finished<Kind> run(Kind errand, const std::stop_token& stop) {
         }
     }
     return errand.finish(std::move(raw));
+}
+
+template <Errand Kind>
+Finished<Kind> run(Kind errand, const std::stop_token& stop) {
+    Engine& engine = errand.core->engine();
+    return Stopwatch{engine, *errand.object}.time(
+        [&] { return carry_out(errand, engine, stop); },
+        [&](const Finished<Kind>& finished) { return has_succeeded(errand, finished); });
 }
 
 /// The steps of `run`, with no thread between them.
@@ -100,6 +118,7 @@ public:
     void start(std::shared_ptr<detail::Receiver<Value>> receiver, std::stop_token stop) override {
         receiver_ = std::move(receiver);
         board(errand_.core->engine(), std::move(stop));
+        stopwatch_ = {engine(), *errand_.object};
         await([this](bool stopping) -> std::shared_ptr<Wait> {
             if (stopping) {
                 completion()(Engine::stopped(*errand_.object));
@@ -136,10 +155,11 @@ private:
 
     Result<Value> conclude(detail::Undo& undo) {
         if (failure_ || outcome_.index() == 0) {
-            return Result<Value>{failure_ ? std::move(failure_) : std::get<0>(std::move(outcome_))};
+            return fail(failure_ ? std::move(failure_) : std::get<0>(std::move(outcome_)));
         }
         try {
             auto finished = errand_.finish(std::get<1>(std::move(outcome_)));
+            stopwatch_.on_result(has_succeeded(errand_, finished));
             if constexpr (requires { errand_.give_back(engine()); }) {
                 undo = finished ? giving_back() : nullptr;
             }
@@ -151,8 +171,13 @@ private:
                 return Result<Value>{std::move(finished).value()}; // NOLINT(*-optional-access)
             }
         } catch (...) {
-            return Result<Value>{std::current_exception()};
+            return fail(std::current_exception());
         }
+    }
+
+    [[nodiscard]] Result<Value> fail(std::exception_ptr error) const {
+        stopwatch_.on_error(error);
+        return Result<Value>{std::move(error)};
     }
 
     detail::Undo giving_back() {
@@ -191,6 +216,7 @@ private:
     }
 
     Kind errand_;
+    Stopwatch stopwatch_;
     std::shared_ptr<detail::Receiver<Value>> receiver_;
     Outcome<Raw> outcome_;
     /// The action's, which says more than the verdict that follows from it.

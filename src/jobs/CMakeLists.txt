@@ -1,6 +1,6 @@
 target_sources(latchkey PRIVATE
   attempt.cpp
-  crew.cpp
+  client_event.cpp
   cron.cpp
   cron_fields.cpp
   guarded.cpp

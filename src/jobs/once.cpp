@@ -1,6 +1,8 @@
 #include <latchkey/client.hpp>
 
 #include "engine/core.hpp"
+#include "engine/deadline.hpp"
+#include "engine/stopwatch.hpp"
 #include "jobs/runner.hpp"
 #include "scripts/once.hpp"
 
@@ -26,9 +28,8 @@ public:
     OnceCall(engine::Engine& engine, std::shared_ptr<const engine::Object> object,
              const OnceOptions& options, Duration timeout, engine::Completion<Turn> done)
         : Runner{engine, std::move(object), options.lease, once_verbs, {}}, keep_{options.keep},
-          done_{std::move(done)}, deadline_{engine.loop(), [this] { on_deadline(); }} {
-        deadline_.set(redis::from_now(timeout));
-    }
+          done_{std::move(done)},
+          deadline_{engine, *this, timeout, [this](const auto& error) { leave(error); }} {}
 
     void stop() override {
         if (done_) {
@@ -51,7 +52,7 @@ private:
             leave(OnceResult::done);
         } else if (!answer.is("busy")) {
             leave(object().refusal(answer));
-        } else if (time_is_up_) {
+        } else if (deadline_.passed()) {
             leave(OnceResult::busy);
         } else {
             keep_waiting(std::chrono::milliseconds{answer.number(1)});
@@ -63,15 +64,6 @@ private:
     // A function that lost its lease may have returned early because of it.
     redis::Fields verdict(bool intact) override {
         return redis::Fields{}.add("succeeded", intact && succeeded_).add("keep", keep_);
-    }
-
-    void on_deadline() {
-        if (std::exchange(time_is_up_, true)) {
-            leave(engine().unavailable(object()));
-        } else {
-            deadline_.set(redis::Clock::now() + engine().grace(object()));
-            recheck();
-        }
     }
 
     void leave(engine::Outcome<Turn> outcome) {
@@ -86,8 +78,7 @@ private:
 
     std::optional<Duration> keep_;
     engine::Completion<Turn> done_;
-    redis::Timer deadline_;
-    bool time_is_up_ = false;
+    engine::Deadline deadline_;
     bool succeeded_ = false;
 };
 
@@ -152,9 +143,13 @@ OnceResult Client::call_once_for(std::string_view name, Duration timeout,
     const Calling calling{*core_, *object};
     engine::Engine& engine = core_->engine();
     std::shared_ptr<OnceCall> call;
-    Turn turn = engine.block<Turn>(*object, stop, [&](engine::Completion<Turn> done) {
-        return call = engine.start<OnceCall>(object, options, timeout, std::move(done));
-    });
+    const auto await_turn = [&] {
+        return engine.block<Turn>(*object, stop, [&](engine::Completion<Turn> done) {
+            return call = engine.start<OnceCall>(object, options, timeout, std::move(done));
+        });
+    };
+    Turn turn = engine::Stopwatch{engine, *object}.time(
+        await_turn, [](const Turn& given) { return given != Turn{OnceResult::busy}; });
     if (const auto* const result = std::get_if<OnceResult>(&turn)) {
         return *result;
     }

@@ -3,7 +3,6 @@
 #include <latchkey/errors.hpp>
 
 #include <algorithm>
-#include <limits>
 #include <ranges>
 #include <utility>
 
@@ -13,8 +12,13 @@ namespace {
 using namespace std::chrono_literals;
 using redis::Loop;
 
-/// A handler that hangs must not use up the memory. The history still has what is dropped.
-constexpr std::size_t max_waiting_events = 100'000;
+Observer observer_for(std::function<void(const JobEvent&)> on_event) {
+    return [log = std::move(on_event)](const ClientEvent& event) {
+        if (const auto* const of_job = std::get_if<JobEvent>(&event); of_job != nullptr && log) {
+            log(*of_job);
+        }
+    };
+}
 
 /// Keeps sums with it far from overflow.
 std::chrono::milliseconds bounded(Duration duration) {
@@ -26,9 +30,10 @@ std::chrono::milliseconds bounded(Duration duration) {
 
 Roster::Roster(std::shared_ptr<engine::Core> core, SchedulerOptions options)
     : core_{std::move(core)}, engine_{core_->engine()}, grace_{options.grace},
-      on_event_{std::make_shared<decltype(options.on_event)>(std::move(options.on_event))},
-      workers_{std::numeric_limits<std::size_t>::max()}, reporter_{1},
-      end_of_grace_{engine_.loop(), [this] { interrupt_all(); }} {}
+      log_{observer_for(std::move(options.on_event)), engine_.settings().request_timeout},
+      end_of_grace_{engine_.loop(), [this] { interrupt_all(); }} {
+    workers_.share_signal_mask();
+}
 
 void Roster::check_open(const engine::Object& object) {
     if (engine_.inherited()) {
@@ -93,9 +98,9 @@ void Roster::stop(Duration grace) {
             end_of_grace_.set_by(redis::from_now(grace));
         }
     }
-    if (!workers_.includes_this_thread() && !reporter_.includes_this_thread()) {
+    if (!workers_.includes_this_thread() && !log_.includes_this_thread()) {
         workers_.wait();
-        reporter_.wait();
+        log_.finish();
     }
 }
 
@@ -178,14 +183,10 @@ void Roster::on_over(const std::string& name, const std::exception_ptr& error) {
 }
 
 void Roster::report(JobEvent event) {
-    if (*on_event_ && reporter_.backlog() < max_waiting_events) {
-        reporter_.post([on_event = on_event_, event = std::move(event)] {
-            try {
-                (*on_event)(event);
-            } catch (...) { // NOLINT(bugprone-empty-catch): there is nowhere else to report it
-            }
-        });
+    if (engine_.observed()) {
+        engine_.report(event);
     }
+    log_.post(std::move(event));
 }
 
 } // namespace latchkey::jobs

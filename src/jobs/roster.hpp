@@ -1,8 +1,9 @@
 #pragma once
 
+#include "engine/callbacks.hpp"
 #include "engine/core.hpp"
+#include "engine/herald.hpp"
 #include "jobs/attempt.hpp"
-#include "jobs/crew.hpp"
 #include "jobs/job.hpp"
 #include "jobs/watch.hpp"
 
@@ -59,9 +60,8 @@ private:
     std::shared_ptr<engine::Core> core_;
     engine::Engine& engine_;
     Duration grace_;
-    std::shared_ptr<const std::function<void(const JobEvent&)>> on_event_;
-    Crew workers_;
-    Crew reporter_;
+    engine::Callbacks workers_{engine::Callbacks::unlimited, "latchkey-job"};
+    engine::Herald log_;
     Members members_;
     /// From the claim until the function has returned, which can be long after the lease.
     std::unordered_map<std::string, std::shared_ptr<Attempt>> attempts_;

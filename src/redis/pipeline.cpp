@@ -224,6 +224,10 @@ void Pipeline::on_vitals(const Reply& info) {
     if (!std::exchange(ready_, true)) {
         session_.ever_connected = true;
         down_at_.reset();
+        if (const auto since = std::exchange(disconnected_at_, std::nullopt)) {
+            session_.report(
+                Reconnected{.server = endpoint().text(), .after = Clock::now() - *since});
+        }
         hurry();
     }
     if (idle()) {
@@ -329,6 +333,10 @@ void Pipeline::forget_connection() {
 }
 
 void Pipeline::on_closed(const Failure& failure) {
+    if (ready_ && session_.report) {
+        disconnected_at_ = Clock::now();
+        session_.report(Disconnected{.server = endpoint().text(), .cause = failure.message});
+    }
     down_at_ = ready_ ? std::nullopt : std::optional{Clock::now()};
     trouble_ = failure;
     forget_connection();

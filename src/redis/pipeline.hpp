@@ -89,6 +89,8 @@ private:
     std::vector<const Script*> loaded_;
     std::optional<Failure> trouble_;
     std::optional<Instant> down_at_;
+    /// Kept only for an observer.
+    std::optional<Instant> disconnected_at_;
     Span patience_;
     Instant vitals_asked_{};
     Instant unconfirmed_since_ = never;

@@ -35,6 +35,8 @@ struct Session {
 
     /// Set while the client waits for its last requests; called whenever that may be over.
     std::function<void()> on_draining{};
+    /// Set if the client has an observer.
+    std::function<void(ClientEvent)> report{};
 
     /// Buckets share one ledger and one channel, unless they are in different cluster slots.
     [[nodiscard]] std::uint16_t group_of(std::uint16_t bucket) const {

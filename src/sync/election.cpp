@@ -39,6 +39,9 @@ struct Vigil {
         return sync::start_lookout(engine, election->claim, term, timeout, std::move(done));
     }
     static Raw finish(Raw leader) { return leader; }
+    [[nodiscard]] bool has_succeeded(const Raw& leader) const {
+        return (leader ? leader->term : 0) != term;
+    }
 
     std::shared_ptr<engine::Core> core;
     std::shared_ptr<const engine::Object> object;

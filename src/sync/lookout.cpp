@@ -1,5 +1,6 @@
 #include "sync/lookout.hpp"
 
+#include "engine/deadline.hpp"
 #include "engine/entry.hpp"
 #include "scripts/holds.hpp"
 
@@ -30,9 +31,8 @@ public:
             engine::Completion<std::optional<Leader>> done)
         : Entry{engine, election.object, default_lease},
           fields_{election.declaration().add("known", static_cast<std::int64_t>(term))},
-          term_{term}, done_{std::move(done)}, deadline_{engine.loop(), [this] { on_deadline(); }} {
-        deadline_.set(redis::from_now(timeout));
-    }
+          term_{term}, done_{std::move(done)},
+          deadline_{engine, *this, timeout, [this](const auto& error) { leave(error); }} {}
 
     void stop() override {
         if (done_) {
@@ -51,7 +51,7 @@ private:
             finish(object().refusal(answer));
         } else if ((leader ? leader->term : 0) != term_) {
             finish(std::move(leader));
-        } else if (time_is_up_) {
+        } else if (deadline_.passed()) {
             leave(std::move(leader));
         } else {
             keep_waiting(std::chrono::milliseconds{answer.number(1)});
@@ -60,16 +60,6 @@ private:
 
     void on_error(std::exception_ptr error) override { leave(std::move(error)); }
     void on_hold_ended(bool /*intact*/, engine::Completion<bool> /*confirm*/) override {}
-
-    // Only a last look tells "no change" from "no server".
-    void on_deadline() {
-        if (std::exchange(time_is_up_, true)) {
-            leave(engine().unavailable(object()));
-        } else {
-            deadline_.set(redis::Clock::now() + engine().grace(object()));
-            recheck();
-        }
-    }
 
     void leave(engine::Outcome<std::optional<Leader>> outcome) {
         engine().submit(farewell(unwatch_verb));
@@ -85,8 +75,7 @@ private:
     redis::Fields fields_;
     std::uint64_t term_;
     engine::Completion<std::optional<Leader>> done_;
-    redis::Timer deadline_;
-    bool time_is_up_ = false;
+    engine::Deadline deadline_;
 };
 
 } // namespace
