@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <memory>
+#include <mutex> // for its users, who hold it with the standard guards
 #include <optional>
 #include <stop_token>
 

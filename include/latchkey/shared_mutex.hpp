@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <optional>
+#include <shared_mutex> // for its users, who hold it with std::shared_lock
 #include <stop_token>
 
 namespace latchkey {
