@@ -3,6 +3,8 @@ project(latchkey VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Locks, semaphores, latches, barriers and scheduled jobs over Redis or Valkey")
 
 option(LATCHKEY_BUILD_CLI "Build the latchkey program" ${PROJECT_IS_TOP_LEVEL})
+option(LATCHKEY_BUILD_SHARED "Build the shared library beside the static one" ${BUILD_SHARED_LIBS})
+option(LATCHKEY_EMBED_HIREDIS "Give the shared library a private copy of hiredis" OFF)
 option(LATCHKEY_BUILD_TESTS "Build the tests and examples" OFF)
 option(LATCHKEY_BUILD_DEMO "Build the demo" OFF)
 option(LATCHKEY_BUILD_BENCH "Build the benchmark" OFF)
@@ -13,7 +15,14 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON) # most of a file's compile time goes to the headers that all share
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # fires inside std::string when optimising
 endif()
@@ -23,12 +32,26 @@ endif()
 
 list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/modules)
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(hiredis REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
-find_package(cctz REQUIRED)
+foreach(package cctz fmt hiredis)
+  if(NOT TARGET ${package}::${package}) # an enclosing project may have its own
+    find_package(${package} REQUIRED)
+  endif()
+endforeach()
 
+include(GNUInstallDirs)
 add_subdirectory(src)
+if(LATCHKEY_BUILD_SHARED)
+  include(cmake/SharedLibrary.cmake)
+endif()
+
+# Our own programs link the static library: they start sooner, and the tests reach its internals.
+add_library(latchkey::static ALIAS latchkey)
+if(LATCHKEY_BUILD_SHARED AND NOT PROJECT_IS_TOP_LEVEL)
+  add_library(latchkey::latchkey ALIAS latchkey_shared)
+else()
+  add_library(latchkey::latchkey ALIAS latchkey)
+endif()
 
 if(LATCHKEY_BUILD_CLI)
   add_subdirectory(cli)
@@ -50,4 +73,7 @@ endif()
 
 if(LATCHKEY_INSTALL)
   include(cmake/Install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Package.cmake)
+  endif()
 endif()

@@ -1,4 +1,4 @@
-add_library(latchkey
+add_library(latchkey STATIC
   common/duration.cpp
   common/text.cpp
   redis/batch.cpp
@@ -41,7 +41,6 @@ add_library(latchkey
   engine/lease.cpp
   engine/object.cpp
   engine/stopwatch.cpp)
-add_library(latchkey::latchkey ALIAS latchkey)
 target_compile_features(latchkey PUBLIC cxx_std_20)
 target_include_directories(latchkey
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES CXX)
+include(FetchContent)
+FetchContent_Declare(latchkey GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${COMMIT})
+FetchContent_MakeAvailable(latchkey)
+add_executable(app ../app.cpp)
+target_link_libraries(app PRIVATE latchkey::latchkey)

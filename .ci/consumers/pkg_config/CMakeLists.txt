@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.25)
+project(app LANGUAGES CXX)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(latchkey REQUIRED IMPORTED_TARGET latchkey)
+add_executable(app ../app.cpp)
+target_compile_features(app PRIVATE cxx_std_20)
+target_link_libraries(app PRIVATE PkgConfig::latchkey)
