@@ -42,6 +42,9 @@ add_executable(latchkey_cli
   holding.cpp
   main.cpp
   output.cpp
+  report/json.cpp
+  report/summary.cpp
+  report/table.cpp
   waiting.cpp
   ${command_sources})
 target_include_directories(latchkey_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

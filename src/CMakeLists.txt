@@ -60,6 +60,7 @@ add_subdirectory(sync)
 add_subdirectory(phaser)
 add_subdirectory(jobs)
 add_subdirectory(redisson)
+add_subdirectory(inspect)
 add_subdirectory(testing)
 
 # A unity build compiles each directory as one unit, so that a change costs only its own.

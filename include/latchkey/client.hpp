@@ -3,6 +3,7 @@
 #include <latchkey/barrier.hpp>
 #include <latchkey/client_options.hpp>
 #include <latchkey/election.hpp>
+#include <latchkey/inspect.hpp>
 #include <latchkey/latch.hpp>
 #include <latchkey/multi_lock.hpp>
 #include <latchkey/mutex.hpp>
@@ -14,7 +15,9 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -37,9 +40,9 @@ public:
     explicit Client(std::string_view url, ClientOptions options = {});
     explicit Client(const ClientOptions& options);
 
-    /// Fills in what `options` leaves empty from `LATCHKEY_URL`, `LATCHKEY_TLS_CA`,
-    /// `LATCHKEY_TLS_CERT`, `LATCHKEY_TLS_KEY` and `LATCHKEY_TLS_SERVER_NAME`. Throws
-    /// `std::invalid_argument` if that gives no URL.
+    /// Fills in what `options` leaves empty from `LATCHKEY_URL`, `LATCHKEY_LABEL`,
+    /// `LATCHKEY_TLS_CA`, `LATCHKEY_TLS_CERT`, `LATCHKEY_TLS_KEY` and `LATCHKEY_TLS_SERVER_NAME`.
+    /// Throws `std::invalid_argument` if that gives no URL.
     [[nodiscard]] static Client from_environment(ClientOptions options = {});
 
     /// One round trip. Throws `Unavailable` or `Misconfigured` if the server cannot be used.
@@ -103,6 +106,30 @@ public:
                                            const OnceFunction& function,
                                            const OnceOptions& options = {},
                                            const std::stop_token& stop = {}) const;
+
+    /// The object of this name, of any kind; empty if there is none. It changes nothing, and leaves
+    /// out whoever has expired. A latch's ids need the right to run `HSCAN`.
+    [[nodiscard]] std::optional<ObjectInfo> describe(std::string_view name,
+                                                     Detail detail = Detail::full) const;
+
+    /// The objects on all shards whose names match, sorted by name. `pattern` is the server's glob
+    /// over bytes: `*`, `?`, `[a-z]`, and `\` to escape. It needs the right to run `SCAN`, and is
+    /// no snapshot: an object that comes, goes or changes its shard meanwhile may be missed.
+    [[nodiscard]] std::vector<ObjectInfo> list(std::string_view pattern = "*",
+                                               Detail detail = Detail::full) const;
+
+    /// As `list`, but keeps only the names and a few thousand objects in memory at a time.
+    void for_each(std::string_view pattern, const std::function<void(ObjectInfo)>& visit,
+                  Detail detail = Detail::full) const;
+
+    /// As `Mutex::force_unlock`, for all holders of a mutex, semaphore or election. Throws
+    /// `Misconfigured` for another kind.
+    bool force_unlock(std::string_view name) const; // NOLINT(modernize-use-nodiscard)
+
+    /// Removes an object, unless at that instant anyone holds it, waits for it, or follows it as a
+    /// job's replica or an election's watcher. Tokens for the name go on rising. For a job it waits
+    /// until the last tick is 5 s old. Throws `Misconfigured` for a key that it cannot read.
+    [[nodiscard]] Removal remove(std::string_view name) const;
 
 private:
     friend class engine::Core;

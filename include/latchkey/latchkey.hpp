@@ -9,6 +9,7 @@
 #include <latchkey/election.hpp>
 #include <latchkey/errors.hpp>
 #include <latchkey/guarded.hpp>
+#include <latchkey/inspect.hpp>
 #include <latchkey/job_history.hpp>
 #include <latchkey/latch.hpp>
 #include <latchkey/lease.hpp>
@@ -16,6 +17,7 @@
 #include <latchkey/lockable.hpp>
 #include <latchkey/multi_lock.hpp>
 #include <latchkey/mutex.hpp>
+#include <latchkey/observer.hpp>
 #include <latchkey/once.hpp>
 #include <latchkey/phaser.hpp>
 #include <latchkey/redisson.hpp>

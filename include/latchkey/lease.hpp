@@ -77,6 +77,8 @@ struct Holder {
     std::int64_t permits = 1;
     /// It is a reader of a `SharedMutex`, and its `permits` are 0.
     bool shared = false;
+    /// Its `ClientOptions::label`, as `printable` gives it.
+    std::string label{};
 };
 
 /// How a lock or permits are held.

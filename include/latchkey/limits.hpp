@@ -10,6 +10,9 @@ namespace latchkey::limits {
 /// Names and ids are any bytes, from one up to this many.
 inline constexpr std::size_t max_name_size = 1024;
 
+/// A label travels with every request.
+inline constexpr std::size_t max_label_size = 256;
+
 /// The most permits, parties or counts.
 inline constexpr std::int64_t max_count = 1'000'000'000;
 

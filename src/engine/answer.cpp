@@ -1,5 +1,7 @@
 #include "engine/answer.hpp"
 
+#include "redis/scan.hpp"
+
 #include <charconv>
 #include <utility>
 
@@ -33,6 +35,22 @@ std::int64_t Answer::number(std::size_t index) const {
     std::int64_t number = 0;
     std::from_chars(digits.begin(), digits.end(), number);
     return number;
+}
+
+Timestamp Answer::time(std::size_t index) const {
+    return Timestamp{std::chrono::milliseconds{number(index)}};
+}
+
+std::optional<Timestamp> Answer::optional_time(std::size_t index) const {
+    return number(index) == 0 ? std::nullopt : std::optional{time(index)};
+}
+
+std::string_view Answer::host(std::size_t index) const {
+    return redis::cut(rest(index), '\t').first;
+}
+
+std::string_view Answer::label(std::size_t index) const {
+    return redis::cut(rest(index), '\t').second;
 }
 
 } // namespace latchkey::engine

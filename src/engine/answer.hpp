@@ -2,7 +2,10 @@
 
 #include "redis/request.hpp"
 
+#include <latchkey/timestamp.hpp>
+
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +30,12 @@ struct Answer {
     [[nodiscard]] std::string_view rest(std::size_t index) const;
     /// 0 for what is not a number.
     [[nodiscard]] std::int64_t number(std::size_t index) const;
+    [[nodiscard]] Timestamp time(std::size_t index) const;
+    /// Empty for 0.
+    [[nodiscard]] std::optional<Timestamp> optional_time(std::size_t index) const;
+    /// The two parts of a HOST, which is always last: the name, and after a tab the label.
+    [[nodiscard]] std::string_view host(std::size_t index) const;
+    [[nodiscard]] std::string_view label(std::size_t index) const;
 };
 
 } // namespace latchkey::engine

@@ -39,6 +39,11 @@ public:
                                                        std::string_view name) const {
         return Object::make(settings_, kind, name);
     }
+    /// Stands for the server itself. The nameless key is nobody's.
+    [[nodiscard]] std::shared_ptr<const Object> server() const {
+        return std::make_shared<const Object>(
+            Object{redis::object_key(settings_->prefix, ""), "", "", settings_});
+    }
     [[nodiscard]] Lease lease(std::shared_ptr<Hold> hold) {
         return {shared_from_this(), std::move(hold)};
     }

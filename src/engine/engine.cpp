@@ -27,7 +27,8 @@ redis::Session make_session(redis::Loop& loop, const redis::Settings& settings) 
     return {.loop = loop,
             .settings = settings,
             .id = fmt::format("{:08x}{:08x}{:04x}", random(), random(), random() & 0xFFFFU),
-            .process = fmt::format("{} {}", getpid(), printable(host.data()))};
+            .process = fmt::format("{} {}{}{}", getpid(), printable(host.data()),
+                                   settings.label.empty() ? "" : "\t", printable(settings.label))};
 }
 
 } // namespace
@@ -78,6 +79,11 @@ void Engine::submit(redis::Request request) {
         request.fields.add("recorded", true);
     }
     router_.submit(std::move(request));
+}
+
+redis::Endpoint Engine::primary_of(const Object& object) {
+    const redis::Loop::Guard guard{loop_};
+    return router_.pipeline_of(object.bucket).endpoint();
 }
 
 void Engine::drain() {

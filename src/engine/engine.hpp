@@ -54,6 +54,9 @@ public:
     Answer call(const std::shared_ptr<const Object>& object, const redis::Verb& verb,
                 redis::Fields fields = {});
 
+    /// Where the object's requests last went.
+    [[nodiscard]] redis::Endpoint primary_of(const Object& object);
+
     /// Waits a short while for releases that are still on their way.
     void drain();
 

@@ -152,16 +152,13 @@ JobStatus Scheduler::status(std::string_view name) const {
     const StoredJob job{client_, name};
     const Sighting seen = job.look({"job"});
     const jobs::JobState& state = *seen.state;
-    const Timetable timetable = jobs::stored_timetable(*job.object(), seen);
-    const Timestamp next =
-        std::min(timetable.after(seen.now()),
-                 state.run ? Timetable::never : timetable.after_run(state.ended));
-    return {.schedule = seen.schedule,
-            .zone = std::string{timetable.zone_of(seen.now())},
-            .version = state.version,
-            .paused = state.paused,
-            .running = state.run.has_value(),
-            .next_tick = next == Timetable::never ? std::nullopt : std::optional{next}};
+    JobStatus status{.schedule = seen.schedule,
+                     .zone = {},
+                     .version = state.version,
+                     .paused = state.paused,
+                     .running = state.run.has_value()};
+    jobs::look_ahead(status, jobs::stored_timetable(*job.object(), seen), state.ended, seen.now());
+    return status;
 }
 
 std::vector<JobRecord> Scheduler::history(std::string_view name) const {

@@ -33,17 +33,6 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// A definition that was held up for longer could bring back ticks that have run since.
-constexpr std::chrono::seconds definition_lifetime{5};
-
-Timestamp time_at(const engine::Answer& answer, std::size_t index) {
-    return Timestamp{milliseconds{answer.number(index)}};
-}
-
-std::optional<Timestamp> optional_time_at(const engine::Answer& answer, std::size_t index) {
-    return answer.number(index) == 0 ? std::nullopt : std::optional{time_at(answer, index)};
-}
-
 std::optional<std::int64_t> to_wire(Timestamp time) {
     return time == Timetable::never ? std::nullopt : std::optional{time.time_since_epoch().count()};
 }
@@ -52,12 +41,12 @@ std::optional<OpenRun> read_run(const engine::Answer& line) {
     if (line.text.empty()) {
         return std::nullopt;
     }
-    return OpenRun{.tick = time_at(line, 0),
+    return OpenRun{.tick = line.time(0),
                    .attempt = static_cast<int>(line.number(1)),
                    .recovery = line.number(2) != 0,
                    .triggered = line.number(3) != 0,
-                   .held_until = optional_time_at(line, 4),
-                   .due = time_at(line, 5),
+                   .held_until = line.optional_time(4),
+                   .due = line.time(5),
                    .failed_token = static_cast<std::uint64_t>(line.number(6)),
                    .error = std::string{line.rest(7)}};
 }
@@ -102,13 +91,13 @@ std::optional<Sighting> read_sighting(const engine::Answer& answer) {
     }
     sighting.state = JobState{.serial = answer.number(2),
                               .version = answer.number(3),
-                              .cursor = time_at(answer, 5),
-                              .ended = optional_time_at(answer, 6),
-                              .resumed = optional_time_at(answer, 7),
+                              .cursor = answer.time(5),
+                              .ended = answer.optional_time(6),
+                              .resumed = answer.optional_time(7),
                               .paused = answer.number(8) != 0,
-                              .triggered = optional_time_at(answer, 9),
+                              .triggered = answer.optional_time(9),
                               .run = read_run({.text = answer.lines[1]})};
-    sighting.since = time_at(answer, 4);
+    sighting.since = answer.time(4);
     sighting.schedule = answer.lines[0];
     for (std::size_t index = 2; index < answer.lines.size(); ++index) {
         sighting.news.push_back(read_record(answer.lines[index]));
@@ -119,8 +108,8 @@ std::optional<Sighting> read_sighting(const engine::Answer& answer) {
 JobRecord read_record(std::string_view line) {
     const engine::Answer words{.text = std::string{line.substr(0, line.find('\n'))}};
     const auto* const outcome = std::ranges::find(outcome_names, words.word(0));
-    return {.tick = time_at(words, 1),
-            .last_tick = time_at(words, 2),
+    return {.tick = words.time(1),
+            .last_tick = words.time(2),
             .ticks = words.number(3),
             .outcome = outcome == outcome_names.end()
                            ? JobOutcome::failed
@@ -129,18 +118,18 @@ JobRecord read_record(std::string_view line) {
             .attempt = static_cast<int>(words.number(4)),
             .recovery = words.number(5) != 0,
             .triggered = words.number(6) != 0,
-            .host = std::string{words.rest(11)},
+            .host = std::string{words.host(11)},
             .pid = words.number(10),
             .token = static_cast<std::uint64_t>(words.number(7)),
-            .started = time_at(words, 8),
+            .started = words.time(8),
             .duration = milliseconds{words.number(9)}};
 }
 
 JobRecord read_grant(const engine::Answer& grant) {
-    return {.host = std::string{grant.rest(4)},
+    return {.host = std::string{grant.host(4)},
             .pid = grant.number(3),
             .token = static_cast<std::uint64_t>(grant.number(1)),
-            .started = time_at(grant, 2)};
+            .started = grant.time(2)};
 }
 
 Timetable stored_timetable(const engine::Object& object, const Sighting& sighting) {
@@ -150,6 +139,14 @@ Timetable stored_timetable(const engine::Object& object, const Sighting& sightin
         throw Misconfigured{object.describe(
             fmt::format("this machine cannot follow its stored schedule: {}", error.what()))};
     }
+}
+
+void look_ahead(JobStatus& status, const Timetable& timetable, std::optional<Timestamp> ended,
+                Timestamp now) {
+    const Timestamp next = std::min(timetable.after(now),
+                                    status.running ? Timetable::never : timetable.after_run(ended));
+    status.zone = timetable.zone_of(now);
+    status.next_tick = next == Timetable::never ? std::nullopt : std::optional{next};
 }
 
 redis::Fields watch_fields(Duration span, const Timetable& timetable, Timestamp now) {

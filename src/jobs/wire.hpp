@@ -15,6 +15,9 @@
 /// The requests and answers of lua/ticks.lua.
 namespace latchkey::jobs {
 
+/// A definition that was held up for longer could bring back ticks that have run since.
+inline constexpr std::chrono::seconds definition_lifetime{5};
+
 extern const Runner::Verbs job_verbs;
 /// For a proposal that claims nothing.
 extern const redis::Verb step_verb;
@@ -46,6 +49,10 @@ struct Sighting {
 
 /// Throws `Misconfigured` if this machine cannot follow the schedule that it has seen.
 [[nodiscard]] Timetable stored_timetable(const engine::Object& object, const Sighting& sighting);
+
+/// Fills in the zone and the next tick, for a job whose last run was over at `ended`.
+void look_ahead(JobStatus& status, const Timetable& timetable, std::optional<Timestamp> ended,
+                Timestamp now);
 
 [[nodiscard]] redis::Fields watch_fields(Duration span, const Timetable& timetable, Timestamp now);
 [[nodiscard]] redis::Fields step_fields(const JobState& state, const Plan& plan, Timestamp now);

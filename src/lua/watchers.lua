@@ -1,7 +1,7 @@
 -- Clients that want to hear when an object changes, and then look for themselves.
 --
 -- head     watchers   a list, in the order in which they last looked
--- record   expires
+-- record   expires, process
 
 local watchers = {}
 
@@ -27,7 +27,7 @@ end
 function watchers.add(id, span)
     watchers.remove(id)
     watchers.remove_expired()
-    list.insert(head.watchers, id, { expires = now + span })
+    list.insert(head.watchers, id, { expires = now + span, process = process })
 end
 
 function watchers.notify()

@@ -17,7 +17,7 @@ struct Session {
 
     /// Random, and new in a forked child.
     std::string id;
-    /// The process id and the host name, with a space between.
+    /// The process id and the host name, with a space between; then a tab and the label, if any.
     std::string process;
 
     /// How often requests have been taken from a connection that may yet deliver them.

@@ -33,6 +33,10 @@ void check(const Settings& settings) {
         throw std::invalid_argument{
             fmt::format("the prefix must have 1 to {} bytes, and no braces", max_prefix_size)};
     }
+    if (settings.label.size() > limits::max_label_size) {
+        throw std::invalid_argument{fmt::format("the label may have up to {} bytes, and has {}",
+                                                limits::max_label_size, settings.label.size())};
+    }
     for (const auto& [name, value] :
          {std::pair{"connect_timeout", settings.connect_timeout},
           std::pair{"request_timeout", settings.request_timeout},

@@ -93,6 +93,7 @@ constexpr auto query_options = std::to_array<QueryOption>({
     {"db", assign_to<&Settings::database>},
     {"database", assign_to<&Settings::database>},
     {"prefix", assign_to<&Settings::prefix>},
+    {"label", assign_to<&Settings::label>},
     {"connect_timeout", assign_to<&Settings::connect_timeout>},
     {"request_timeout", assign_to<&Settings::request_timeout>},
     {"health_check_interval", assign_to<&Settings::health_check_interval>},

@@ -191,10 +191,11 @@ std::vector<Holder> RedissonLock::holders() const {
         return {};
     }
     const std::chrono::milliseconds since{owner.number(3)};
-    return {{.host = std::string{owner.rest(owner.word(2).empty() ? 1 : 5)},
+    return {{.host = std::string{owner.host(owner.word(2).empty() ? 1 : 5)},
              .pid = owner.number(4),
              .since = std::chrono::system_clock::time_point{since},
-             .token = static_cast<std::uint64_t>(owner.number(2))}};
+             .token = static_cast<std::uint64_t>(owner.number(2)),
+             .label = std::string{owner.label(5)}}};
 }
 
 bool RedissonLock::force_unlock() const {

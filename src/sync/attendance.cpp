@@ -44,7 +44,7 @@ std::string explain_break(const engine::Object& object, const engine::Answer& an
     std::string text = "broken, because ";
     text += cause == causes.end() ? printable(answer.word(1)) : std::string{cause->sentence};
     if (!answer.word(2).empty()) {
-        text += fmt::format(" (pid {} on {})", answer.number(2), printable(answer.rest(3)));
+        text += fmt::format(" (pid {} on {})", answer.number(2), printable(answer.host(3)));
     }
     return text + (object.kind == "latch" ? "; to use it again, set its count"
                                           : "; to use it again, reset it");

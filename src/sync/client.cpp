@@ -26,7 +26,7 @@ Client::Client(const ClientOptions& options) : core_{std::make_shared<engine::Co
 
 Client Client::from_environment(ClientOptions options) {
     for (const auto& [option, variable] :
-         {std::pair{&options.url, "LATCHKEY_URL"},
+         {std::pair{&options.url, "LATCHKEY_URL"}, std::pair{&options.label, "LATCHKEY_LABEL"},
           std::pair{&options.tls.ca_file, "LATCHKEY_TLS_CA"},
           std::pair{&options.tls.cert_file, "LATCHKEY_TLS_CERT"},
           std::pair{&options.tls.key_file, "LATCHKEY_TLS_KEY"},
@@ -43,11 +43,9 @@ Client Client::from_environment(ClientOptions options) {
     return Client{options};
 }
 
-// Through a script, so that it shows that real requests would work. The nameless key is nobody's.
+// Through a script, so that it shows that real requests would work.
 void Client::ping() const {
-    auto server = std::make_shared<const engine::Object>(engine::Object{
-        redis::object_key(core_->settings()->prefix, ""), "", "", core_->settings()});
-    static_cast<void>(sync::Pool{core_, {.object = std::move(server), .options = {}}}.available());
+    static_cast<void>(sync::Pool{core_, {.object = core_->server(), .options = {}}}.available());
 }
 
 const std::string& Client::address() const noexcept {

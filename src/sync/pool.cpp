@@ -17,13 +17,14 @@ constexpr redis::Verb resize_verb{.script = &scripts::holds, .name = "resize", .
 } // namespace
 
 Holder read_holder(const engine::Answer& line) {
-    return {.host = std::string{line.rest(5)},
+    return {.host = std::string{line.host(5)},
             .pid = line.number(4),
             .since =
                 std::chrono::system_clock::time_point{std::chrono::milliseconds{line.number(2)}},
             .token = static_cast<std::uint64_t>(line.number(1)),
             .permits = line.number(3),
-            .shared = line.number(3) == 0};
+            .shared = line.number(3) == 0,
+            .label = std::string{line.label(5)}};
 }
 
 void downgrade(engine::Hold& hold) {

@@ -41,6 +41,16 @@ do
         end
     end
 
+    -- The line of the latest record that is not of skipped ticks.
+    function history.last_run()
+        for number = head.records, math.max(1, head.records - SIZE + 1), -1 do
+            local record = store.get(field(number))
+            if record.outcome ~= 'skipped' then
+                return line(record)
+            end
+        end
+    end
+
     function history.append_to(answer)
         for number = math.max(1, head.records - SIZE + 1), head.records do
             answer[#answer + 1] = line(store.get(field(number)))

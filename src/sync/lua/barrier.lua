@@ -11,13 +11,8 @@
 --#include "lua/header.lua"
 --#include "lua/open_ledger.lua"
 
--- Parties, how many have arrived, ttl, generation, when it ends, the last arrival's time, and a bit
--- for each index of the last generation whose verdict has not been forgotten.
-local BRIEF = '<BBddddd'
--- Id, index, stamp, expiry, on_leave, "pid host".
-local LINE = '<sBsdss'
+--#include "sync/lua/brief_layout.lua"
 
-local find, pack, unpack_struct = string.find, struct.pack, struct.unpack
 local barrier, brief_key, changed, filled
 local size, count, ttl, generation, ends, last_arrival, unread, waiting, passed
 

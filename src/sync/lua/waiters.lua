@@ -56,7 +56,7 @@ function waiters.wait(id, lease, fields, admit)
     elseif party then
         parties.extend(id, party, lease)
     else
-        parties.join(id, { phase = fields.phase }, lease)
+        parties.join(id, { phase = fields.phase, process = process }, lease)
     end
 end
 
