@@ -29,16 +29,11 @@ endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_UNITY_BUILD)
   add_compile_options(-Wno-subobject-linkage) # takes each source file for a header
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_compile_options(-Wno-deprecated-declarations) # fires inside libstdc++ 12's std::stable_sort
+endif()
 
-list(PREPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake/modules)
-find_package(Threads REQUIRED)
-find_package(OpenSSL 3 REQUIRED)
-foreach(package cctz fmt hiredis)
-  if(NOT TARGET ${package}::${package}) # an enclosing project may have its own
-    find_package(${package} REQUIRED)
-  endif()
-endforeach()
-
+include(cmake/Dependencies.cmake)
 include(GNUInstallDirs)
 add_subdirectory(src)
 if(LATCHKEY_BUILD_SHARED)
