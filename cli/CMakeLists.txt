@@ -7,6 +7,12 @@ set(commands
   elect
   once
   cron
+  ls
+  show
+  top
+  unlock
+  rm
+  doctor
 )
 
 list(TRANSFORM commands REPLACE ".+" "commands/\\0.cpp" OUTPUT_VARIABLE command_sources)
@@ -42,7 +48,10 @@ add_executable(latchkey_cli
   holding.cpp
   main.cpp
   output.cpp
+  report/board.cpp
+  report/details.cpp
   report/json.cpp
+  report/screen.cpp
   report/summary.cpp
   report/table.cpp
   waiting.cpp

@@ -32,6 +32,13 @@ std::size_t closing_quote(std::string_view text) {
     return std::min(end, text.size());
 }
 
+bool write_all(std::FILE* stream, std::string_view text) {
+    return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
+           std::fflush(stream) == 0;
+}
+
+} // namespace
+
 std::string without_passwords(std::string_view text) {
     std::string safe;
     for (bool quoted = false; !text.empty(); quoted = !quoted) {
@@ -45,13 +52,6 @@ std::string without_passwords(std::string_view text) {
     }
     return safe;
 }
-
-bool write_all(std::FILE* stream, std::string_view text) {
-    return std::fwrite(text.data(), 1, text.size(), stream) == text.size() &&
-           std::fflush(stream) == 0;
-}
-
-} // namespace
 
 void print(std::string_view text) {
     checked(write_all(stdout, text) ? 0 : -1, "cannot write to standard output");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace latchkey::cli {
@@ -7,8 +8,12 @@ namespace latchkey::cli {
 /// Writes a result to standard output. Throws `std::system_error` if it cannot.
 void print(std::string_view text);
 
-/// Writes a line to standard error. Put the user's words through `latchkey::quote`: whatever looks
-/// like a password between quotes is left out, as a URL may have been typed in any place.
+/// Leaves out whatever looks like a password between quotes, as a URL may have been typed in any
+/// place.
+[[nodiscard]] std::string without_passwords(std::string_view text);
+
+/// Writes a line to standard error. Put the user's words through `latchkey::quote`, for
+/// `without_passwords` to find them.
 void complain(std::string_view message);
 
 } // namespace latchkey::cli

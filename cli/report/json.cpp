@@ -1,11 +1,14 @@
 #include "report/json.hpp"
 
+#include "output.hpp"
+
 #include <latchkey/text.hpp>
 
 #include <fmt/format.h>
 
 #include <optional>
 #include <span>
+#include <utility>
 
 namespace latchkey::cli::report {
 namespace {
@@ -65,6 +68,18 @@ std::string json_text(const Json& json) {
 
 std::string json_line(const Json& json) {
     return json_text(json) + "\n";
+}
+
+void JsonArray::print(const Json& element) {
+    constexpr std::size_t worth_a_write = 65536;
+    unprinted_ += (std::exchange(empty_, false) ? "[\n" : ",\n") + json_text(element);
+    if (unprinted_.size() >= worth_a_write) {
+        cli::print(std::exchange(unprinted_, ""));
+    }
+}
+
+void JsonArray::finish() {
+    cli::print(empty_ ? "[]\n" : unprinted_ + "\n]\n");
 }
 
 Json json_of(const JobRecord& record, std::string_view zone) {

@@ -16,6 +16,17 @@ using Json = nlohmann::ordered_json;
 [[nodiscard]] std::string json_text(const Json& json);
 [[nodiscard]] std::string json_line(const Json& json);
 
+/// Prints an array of any length in little memory, an element on each line.
+class JsonArray {
+public:
+    void print(const Json& element);
+    void finish();
+
+private:
+    std::string unprinted_;
+    bool empty_ = true;
+};
+
 [[nodiscard]] Json json_of(const JobRecord& record, std::string_view zone);
 [[nodiscard]] Json json_of(const ObjectInfo& object);
 

@@ -102,6 +102,12 @@ std::string summary(const ObjectInfo& object) {
     }
 }
 
+std::string shown(std::string_view name) {
+    const bool plain = printable(name) == name && !name.starts_with('"') &&
+                       !name.starts_with(' ') && !name.ends_with(' ');
+    return plain ? std::string{name} : quote(name);
+}
+
 std::string rough(Duration duration) {
     using namespace std::chrono_literals;
     const auto time = std::max(duration.value(), 0ns);

@@ -2,6 +2,7 @@
 
 #include <latchkey/barrier.hpp>
 #include <latchkey/client_options.hpp>
+#include <latchkey/diagnosis.hpp>
 #include <latchkey/election.hpp>
 #include <latchkey/inspect.hpp>
 #include <latchkey/latch.hpp>
@@ -110,17 +111,19 @@ public:
     /// The object of this name, of any kind; empty if there is none. It changes nothing, and leaves
     /// out whoever has expired. A latch's ids need the right to run `HSCAN`.
     [[nodiscard]] std::optional<ObjectInfo> describe(std::string_view name,
-                                                     Detail detail = Detail::full) const;
+                                                     Detail detail = Detail::full,
+                                                     const std::stop_token& stop = {}) const;
 
     /// The objects on all shards whose names match, sorted by name. `pattern` is the server's glob
     /// over bytes: `*`, `?`, `[a-z]`, and `\` to escape. It needs the right to run `SCAN`, and is
     /// no snapshot: an object that comes, goes or changes its shard meanwhile may be missed.
     [[nodiscard]] std::vector<ObjectInfo> list(std::string_view pattern = "*",
-                                               Detail detail = Detail::full) const;
+                                               Detail detail = Detail::full,
+                                               const std::stop_token& stop = {}) const;
 
     /// As `list`, but keeps only the names and a few thousand objects in memory at a time.
     void for_each(std::string_view pattern, const std::function<void(ObjectInfo)>& visit,
-                  Detail detail = Detail::full) const;
+                  Detail detail = Detail::full, const std::stop_token& stop = {}) const;
 
     /// As `Mutex::force_unlock`, for all holders of a mutex, semaphore or election. Throws
     /// `Misconfigured` for another kind.
@@ -130,6 +133,10 @@ public:
     /// job's replica or an election's watcher. Tokens for the name go on rising. For a job it waits
     /// until the last tick is 5 s old. Throws `Misconfigured` for a key that it cannot read.
     [[nodiscard]] Removal remove(std::string_view name) const;
+
+    /// Examines each primary, over connections of its own, for what bears on safety. It works on a
+    /// server that other calls refuse, and reports a failure as a finding instead of throwing.
+    [[nodiscard]] std::vector<Finding> diagnose() const;
 
 private:
     friend class engine::Core;

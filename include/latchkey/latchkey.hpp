@@ -5,6 +5,7 @@
 #include <latchkey/client.hpp>
 #include <latchkey/client_options.hpp>
 #include <latchkey/cron.hpp>
+#include <latchkey/diagnosis.hpp>
 #include <latchkey/duration.hpp>
 #include <latchkey/election.hpp>
 #include <latchkey/errors.hpp>

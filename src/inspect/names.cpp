@@ -1,6 +1,5 @@
 #include "inspect/names.hpp"
 
-#include "engine/core.hpp"
 #include "inspect/console.hpp"
 
 #include <latchkey/errors.hpp>
@@ -10,6 +9,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace latchkey::inspect {
 namespace {
@@ -27,9 +27,10 @@ std::string literal_glob(std::string_view text) {
 
 class Scan {
 public:
-    Scan(engine::Core& core, std::string_view pattern)
+    Scan(engine::Core& core, std::string_view pattern, std::stop_token stop)
         : engine_{core.engine()}, server_{core.server()}, prefix_{core.settings()->prefix},
-          glob_{fmt::format("{}:{{???}}:{}", literal_glob(prefix_), pattern)} {}
+          glob_{fmt::format("{}:{{???}}:{}", literal_glob(prefix_), pattern)},
+          stop_{std::move(stop)} {}
 
     std::vector<std::string> run() && {
         Console first{engine_, engine_.primary_of(*server_)};
@@ -51,6 +52,9 @@ public:
 
 private:
     redis::Reply ask(Console& console, const std::string& command) const {
+        if (stop_.stop_requested()) {
+            std::rethrow_exception(engine::Engine::stopped(*server_));
+        }
         redis::Reply reply = console.ask(command);
         if (reply.is_error() && reply.text.starts_with("NOPERM")) {
             throw Misconfigured{server_->describe(
@@ -93,18 +97,22 @@ private:
     std::shared_ptr<const engine::Object> server_;
     std::string prefix_;
     std::string glob_;
+    std::stop_token stop_;
     std::vector<std::string> names_;
 };
 
 } // namespace
 
-std::vector<std::string> find_names(const Client& client, std::string_view pattern) {
+void check_pattern(std::string_view pattern) {
     if (pattern.empty() || pattern.size() > max_pattern_size) {
         throw std::invalid_argument{fmt::format(
             "a pattern must have 1 to {} bytes; * matches every name", max_pattern_size)};
     }
-    client.ping(); // It finds a primary, and has it judged.
-    return Scan{*engine::Core::of(client), pattern}.run();
+}
+
+std::vector<std::string> find_names(engine::Core& core, std::string_view pattern,
+                                    const std::stop_token& stop) {
+    return Scan{core, pattern, stop}.run();
 }
 
 } // namespace latchkey::inspect

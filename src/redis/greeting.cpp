@@ -12,6 +12,8 @@ namespace {
 
 constexpr int oldest_major_version = 7;
 
+} // namespace
+
 std::optional<Failure> find_misfit(const Reply& hello, const Settings& settings) {
     const std::string& version = hello.field("version").text;
     const std::string& mode = hello.field("mode").text;
@@ -28,7 +30,22 @@ std::optional<Failure> find_misfit(const Reply& hello, const Settings& settings)
     return std::nullopt;
 }
 
-} // namespace
+std::string rights_command(const Session& session) {
+    return encode({"EVAL", scripts::rights.source, "0", session.ledger(0),
+                   object_key(session.settings.prefix, "").text, session.channel(0)});
+}
+
+std::optional<Failure> find_missing_rights(const Reply& reply, const Settings& settings) {
+    if (reply.is_error()) {
+        return interpret(reply.text);
+    }
+    if (reply.text.empty()) {
+        return std::nullopt;
+    }
+    return refusal(fmt::format("the ACL user may not run {0} on latchkey's keys and channels; give "
+                               "it those commands, ~{1}:* and &{1}:*",
+                               printable(reply.text), printable(settings.prefix)));
+}
 
 bool check_server(Connection& connection, const Reply& hello, const Session& session) {
     const Settings& settings = session.settings;
@@ -41,19 +58,11 @@ bool check_server(Connection& connection, const Reply& hello, const Session& ses
                        connection.fails_on_error());
     }
     // A script that is denied a command half-way keeps its earlier writes, so ask first.
-    connection.add(
-        encode({"EVAL", scripts::rights.source, "0", session.ledger(0),
-                object_key(settings.prefix, "").text, session.channel(0)}),
-        [&connection, &settings](Reply&& reply) {
-            if (reply.is_error()) {
-                connection.close(interpret(reply.text));
-            } else if (!reply.text.empty()) {
-                connection.close(refusal(fmt::format(
-                    "the ACL user may not run {0} on latchkey's keys and channels; give it those "
-                    "commands, ~{1}:* and &{1}:*",
-                    printable(reply.text), printable(settings.prefix))));
-            }
-        });
+    connection.add(rights_command(session), [&connection, &settings](Reply&& reply) {
+        if (const auto missing = find_missing_rights(reply, settings)) {
+            connection.close(*missing);
+        }
+    });
     return true;
 }
 
