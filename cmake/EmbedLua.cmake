@@ -4,7 +4,7 @@
 function(_latchkey_read_lua path out)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
   file(READ "${path}" text)
-  string(REGEX MATCHALL "--#include \"[^\"]+\"" includes "${text}")
+  string(REGEX MATCHALL " *--#include \"[^\"]+\"" includes "${text}")
   foreach(include IN LISTS includes)
     string(REGEX REPLACE ".*\"(.+)\"" "\\1" name "${include}")
     _latchkey_read_lua("${PROJECT_SOURCE_DIR}/src/${name}" fragment)

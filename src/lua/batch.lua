@@ -5,8 +5,9 @@
 
 local function run_batch(answer, finish)
     for n = 2, #KEYS do
-        local at = 4 * n - 1
-        answers[n] = answer(KEYS[n], ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3])
+        local verb, id, lease, json
+        verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
+        answers[n] = answer(KEYS[n], verb, id, lease, json)
     end
     finish()
     --#include "lua/close_ledger.lua"

@@ -28,6 +28,9 @@ function list.insert(members, id, record, following)
 end
 
 function list.remove(members, id, record)
+    if id == members.unswept then
+        members.unswept = id ~= members.last and record.next or nil
+    end
     if members.size == 1 then
         members.first, members.last = nil, nil
     elseif id == members.first then
@@ -53,4 +56,34 @@ function list.each(members)
         following = record and id ~= members.last and record.next or nil
         return id, record
     end
+end
+
+-- Call it when a record has joined or its `expires` has changed. None expires before `sweep_at`.
+function list.watch(members, record)
+    local earlier = members.size > 1 and members.sweep_at or record.expires
+    members.sweep_at = math.min(earlier, record.expires)
+end
+
+-- Calls `on_expired(id, record)` for the watched records that have expired. A long list takes
+-- several calls, between which `unswept` is the first that has not been looked at.
+function list.sweep(members, on_expired)
+    if not members.unswept and members.sweep_at and members.sweep_at <= now then
+        members.unswept, members.sweep_at = members.first, nil
+    end
+    while members.unswept and not store.is_tired() do
+        local id = members.unswept
+        local record = store.get(id)
+        members.unswept = id ~= members.last and record.next or nil
+        if record.expires <= now then
+            on_expired(id, record)
+        else
+            list.watch(members, record)
+        end
+    end
+end
+
+-- In how many ms `list.sweep` may have something to do.
+function list.until_sweep(members, otherwise)
+    return members.unswept and 0
+        or members.size > 0 and math.max(0, members.sweep_at - now) or otherwise
 end

@@ -50,6 +50,7 @@ do
 
     local function close()
         if open_key and not refusal then
+            store.refresh()
             machine.on_close()
         end
     end
@@ -62,8 +63,10 @@ do
     local function run(key, verb, id, lease, fields)
         if key ~= open_key then
             close()
+            store.refresh()
             open_key, refusal = key, open(key, id)
         end
+        store.refresh()
         return refusal or machine.verbs[verb](id, tonumber(lease), fields)
     end
 

@@ -8,7 +8,7 @@ do
 
     local function load()
         local packed = call('HMGET', ledger, 'receipts:' .. client)[1]
-        local floor, wanted = tonumber(ARGV[4]), {}
+        local floor, wanted = tonumber(receipt_floor), {}
         for subject, answer in pairs(packed and cmsgpack.unpack(packed).answers or {}) do
             wanted[subject] = subject >= floor and answer or nil
         end

@@ -6,14 +6,19 @@ local head
 
 do
     local EXPIRY_SLACK_MS = 250
-    local MAX_READS = 256
+    local READS_PER_CALL, READS_PER_REQUEST = 256, 4
     local key, stored_as, records, changed
-    local reads = 0
+    local reads, most_reads = 0, READS_PER_CALL
 
     -- The server serves nobody else meanwhile, so work on a long list stops when this is true, and
     -- goes on in a later call.
     function store.is_tired()
-        return reads >= MAX_READS
+        return reads >= most_reads
+    end
+
+    -- So that what comes late in a call still gets somewhere.
+    function store.refresh()
+        most_reads = math.max(READS_PER_CALL, reads + READS_PER_REQUEST)
     end
 
     -- Returns the text of a key that is a string, and false for what is not an object at all.
@@ -68,6 +73,10 @@ do
         if stored_as ~= 'none' then
             call('DEL', key)
         end
+    end
+
+    function store.save_text(text, expires)
+        call('SET', key, text, 'PXAT', format('%d', expires))
     end
 
     -- Records that are in no list are found by sampling, as the server finds expired keys.

@@ -20,9 +20,8 @@ bool Batch::accepts(const Request& request, const Session& session) const {
 }
 
 void Batch::append_to(std::string& out, const Session& session, bool with_source) const {
-    constexpr std::size_t fixed_arguments = 10;
-    constexpr std::size_t arguments_per_request = 5;
-    append_header(out, fixed_arguments + (arguments_per_request * requests.size()));
+    constexpr std::size_t fixed_arguments = 5;
+    append_header(out, fixed_arguments + requests.size());
     append_argument(out, with_source ? "EVAL" : "EVALSHA");
     append_argument(out, with_source ? script().source : script().sha1);
 
@@ -32,22 +31,15 @@ void Batch::append_to(std::string& out, const Session& session, bool with_source
         append_argument(out, request.key->text);
     }
 
-    append_argument(out, session.id);
-    append_argument(out, session.epoch);
-    append_argument(out, to_wire(stamp));
-    append_argument(out, static_cast<std::int64_t>(receipt_floor));
-    append_argument(out, session.process);
-    append_argument(out, writes ? "1" : "0");
-
-    fmt::memory_buffer id;
+    // None of these can hold a zero byte: JSON escapes it, and the process is printable.
+    fmt::memory_buffer input;
+    fmt::format_to(fmt::appender{input}, FMT_COMPILE("{}\0{}\0{}\0{}\0{}\0{:d}\0"), session.id,
+                   session.epoch, to_wire(stamp), receipt_floor, session.process, writes);
     for (const Request& request : requests) {
-        id.clear();
-        fmt::format_to(fmt::appender{id}, FMT_COMPILE("{}:{}"), session.id, request.subject);
-        append_argument(out, request.verb->name);
-        append_argument(out, {id.data(), id.size()});
-        append_argument(out, request.lease.count());
-        append_argument(out, request.fields.json());
+        fmt::format_to(fmt::appender{input}, FMT_COMPILE("{}\0{}:{}\0{}\0{}\0"), request.verb->name,
+                       session.id, request.subject, request.lease.count(), request.fields.json());
     }
+    append_argument(out, {input.data(), input.size()});
 }
 
 // A reply that is matched to the wrong request could be a wrong grant, so order is not trusted.

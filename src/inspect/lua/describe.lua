@@ -23,7 +23,8 @@ local key
 
 local function line_of(role, id, record)
     local arrived = head.kind == 'barrier' or head.phase and (record.due or 0) > head.phase
-    local flags = '-' .. (record.weight == 0 and 's' or '') .. (record.revoked and 'r' or '')
+    local revoked = record.token and record.token < (head.revoked_below or 0)
+    local flags = '-' .. (record.weight == 0 and 's' or '') .. (revoked and 'r' or '')
         .. (arrived and 'a' or '') .. (record.absent and 'b' or '')
     return format('%s %s %d %d %d %d %s %s\n', role, id,
         record.token or id == head.actor and head.token or 0, record.token and record.since or 0,
@@ -114,9 +115,9 @@ function machine.verbs.describe(_, _, fields)
 end
 
 for n = 2, #KEYS do
-    local at = 4 * n - 1
+    local verb, id, lease, json
+    verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
     key = KEYS[n]
-    answers[n] = store.is_tired() and 'later'
-        or machine.answer(key, ARGV[at], ARGV[at + 1], ARGV[at + 2], ARGV[at + 3])
+    answers[n] = store.is_tired() and 'later' or machine.answer(key, verb, id, lease, json)
 end
 return answers

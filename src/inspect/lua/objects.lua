@@ -30,16 +30,18 @@ do
 
     -- luacheck: push ignore 2.. 4.. (each has a machine of its own, and little of it is used)
     local pool_machine = on_demand(function(machine)
---#include "sync/lua/pool.lua"
+        --#include "sync/lua/pool.lua"
+        --#include "sync/lua/plain_layout.lua"
+        --#include "sync/lua/plain.lua"
     end)
     local barrier_machine = on_demand(function(machine)
---#include "sync/lua/brief_layout.lua"
---#include "sync/lua/arrivals.lua"
+        --#include "sync/lua/brief_layout.lua"
+        --#include "sync/lua/arrivals.lua"
     end)
     local phaser_machine = on_demand(function(machine)
---#include "sync/lua/parties.lua"
---#include "sync/lua/waiters.lua"
---#include "phaser/lua/members.lua"
+        --#include "sync/lua/parties.lua"
+        --#include "sync/lua/waiters.lua"
+        --#include "phaser/lua/members.lua"
         machine.on_open = members.drop_dead
     end)
     -- luacheck: pop

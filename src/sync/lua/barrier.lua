@@ -17,8 +17,9 @@ local barrier, brief_key, changed, filled
 local size, count, ttl, generation, ends, last_arrival, unread, waiting, passed
 
 for n = 2, #KEYS do
-    local key, verb, id = KEYS[n], ARGV[4 * n - 1], ARGV[4 * n]
-    local lease, json = ARGV[4 * n + 1], ARGV[4 * n + 2]
+    local key = KEYS[n]
+    local verb, id, lease, json
+    verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
     local fits = verb == 'meet' or verb == 'forget'
     local answer
 

@@ -6,4 +6,4 @@ local BRIEF = '<BBddddd'
 -- Id, index, stamp, expiry, on_leave, "pid host".
 local LINE = '<sBsdss'
 
-local find, pack, unpack_struct = string.find, struct.pack, struct.unpack
+local find, pack = string.find, struct.pack

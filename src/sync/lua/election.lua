@@ -7,7 +7,7 @@
 
 local function current_leader()
     local hold = head.holders.first and store.get(head.holders.first)
-    if hold and not hold.revoked then
+    if hold and not is_revoked(hold) then
         return hold, hold.token
     end
     return nil, 0
@@ -45,6 +45,6 @@ function verbs.leader(id, lease, fields)
     else
         watchers.remove(id)
     end
-    local answer = format('leader %d', until_next_expiry(lease))
+    local answer = format('leader %d', list.until_sweep(head.holders, lease))
     return leader and { answer, describe(leader), leader.value } or answer
 end

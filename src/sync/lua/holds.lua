@@ -1,28 +1,31 @@
 #!lua flags=allow-oom
--- Mutexes, semaphores and elections. pool.lua has the state machine; this file is its short cut.
---
--- A mutex that one holder has and nobody wants is a string that expires with its lease:
--- "format id token since pid host". The first request that finds it taken turns it into a pool.
+-- Mutexes, semaphores and elections. pool.lua has the state machine; this file is its short cut,
+-- for a mutex that is stored as a string. A request that needs more turns that into a pool, and
+-- plain.lua may turn it back.
 
 --#include "lua/header.lua"
+--#include "sync/lua/plain_layout.lua"
 
-local pool, value_end, granted
+local MAX_TEXT, QUEUED = 2048, 'queued 750 1'
+
+local find = string.find
+local pool, granted, token_and_since
 
 for n = 2, #KEYS do
-    local key, verb, id, lease = KEYS[n], ARGV[4 * n - 1], ARGV[4 * n], ARGV[4 * n + 1]
-    local pooled = pool and pool.is_open(key)
-    local answer
+    local key = KEYS[n]
+    local verb, id, lease, json, answer, waiters_at
+    verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
+    local plain = not (pool and pool.is_open(key))
+    local holder_is_caller = '1 ' .. id .. ' '
 
-    if not pooled and (verb == 'release' or verb == 'renew') then
-        -- Unlike GET, it does not fail on a hash.
-        local value = call('MGET', key)[1]
-        if value and string.find(value, '1 ' .. id .. ' ', 1, true) == 1 then
-            answer = verb == 'release' and 'released' or 'held'
-            if verb == 'release' then
-                call('DEL', key)
-            elseif lease ~= '0' then
-                call('PEXPIRE', key, lease)
-            end
+    -- Unlike GET, it does not fail on a hash.
+    local text = plain and (verb == 'release' or verb == 'renew') and call('MGET', key)[1]
+    if text and find(text, holder_is_caller, 1, true) == 1 then
+        waiters_at = verb == 'release' and find(text, '\n', 1, true)
+        if verb == 'renew' then
+            answer = (lease == '0' or call('PEXPIRE', key, lease)) and 'held'
+        elseif not waiters_at then
+            answer = call('DEL', key) and 'released'
         end
     end
 
@@ -30,15 +33,37 @@ for n = 2, #KEYS do
         --#include "lua/open_ledger.lua"
     end
 
-    if not pooled and verb == 'lock' then
-        -- Tokens have to rise for each name only, so a run of free locks shares one.
-        if not granted then
-            local token = format('%d', next_token)
-            next_token, ledger_changed = next_token + 1, true
-            value_end = format(' %s %d %s', token, now, process)
-            granted = 'granted ' .. token .. ' 1 1'
+    -- Tokens have to rise for each name only, so a run of these grants shares one.
+    if not granted and (waiters_at or plain and verb == 'lock') then
+        local token = format('%d', next_token)
+        granted, token_and_since = 'granted ' .. token .. ' 1 1', format('%s %d ', token, now)
+        next_token = next_token + 1
+    end
+
+    if waiters_at then
+        local _, line_end, heir, its_stamp, expires, owner = find(text, WAITER, waiters_at)
+        local channel = ledger .. ':' .. string.sub(heir, 1, #client)
+        if expires - now > LEAST_LEFT_MS
+            and call('SPUBLISH', channel, heir .. ' ' .. its_stamp .. ' ' .. granted) > 0 then
+            text = '1 ' .. heir .. ' ' .. token_and_since .. owner .. string.sub(text, line_end + 1)
+            call('SET', key, text, 'PXAT', expires)
+            answer, ledger_changed = 'released', true
         end
-        answer = call('SET', key, '1 ' .. id .. value_end, 'NX', 'PX', lease) and granted
+    elseif plain and verb == 'lock' then
+        if call('SET', key, holder_is_caller .. token_and_since .. process, 'NX', 'PX', lease) then
+            answer, ledger_changed = granted, true
+        else
+            text = call('MGET', key)[1] or ''
+            local _, _, holder, token = find(text, '^1 (%x+:%d+) (%d+) ')
+            if holder == id then
+                answer = call('PEXPIRE', key, lease) and 'granted ' .. token .. ' 1 1'
+            elseif holder and json == '' and #text < MAX_TEXT and lease + 0 > LEAST_LEFT_MS
+                and not find(text, id .. ' ', 1, true)
+                and call('PEXPIRETIME', key) - now > LEAST_LEFT_MS then
+                text = format('%s\n%s %s %d %s', text, id, stamp, now + lease, process)
+                answer = call('SET', key, text, 'KEEPTTL') and QUEUED
+            end
+        end
     end
 
     if not answer then
@@ -46,12 +71,13 @@ for n = 2, #KEYS do
             -- luacheck: push ignore 4[23][12] (it has its own key, id and so on)
             --#include "lua/machine.lua"
             --#include "sync/lua/pool.lua"
+            --#include "sync/lua/plain.lua"
             --#include "sync/lua/pool_verbs.lua"
             --#include "sync/lua/election.lua"
             -- luacheck: pop
             pool = machine
         end
-        answer, granted = pool.answer(key, verb, id, lease, ARGV[4 * n + 2]), nil
+        answer, granted = pool.answer(key, verb, id, lease, json), nil
     end
     answers[n] = answer
 end

@@ -5,12 +5,14 @@
 --         holders, queue       lists
 --         used, fair           the holders' weights added up; how many waiters are fair
 --         places               the last place given out in the queue
---         sweep_at, horizon    no holder expires before the one, and no record after the other
+--         horizon              no record expires after this
+--         passed_over_until    nor any waiter that is passed over after this
+--         revoked_below        holders with a lower token have been told to go
 --         watchers             only while anyone waits for a new leader; see election.lua
 -- record  weight, expires, stamp, process; value, if it is a candidate
 --         a waiter: place, fair, span (tokens wanted); loose while it is passed over;
 --                   deaf if it lives but gets no pushes
---         a holder: token, span (tokens given), since, revoked
+--         a holder: token, span (tokens given), since
 
 machine.kinds = { mutex = true, semaphore = true, election = true }
 
@@ -34,9 +36,12 @@ local function is_idle()
     return head.holders.size == 0 and head.queue.size == 0 and not head.watchers
 end
 
-local function watch_expiry(hold)
-    local alone = head.holders.size == 1
-    head.sweep_at = math.min(not alone and head.sweep_at or hold.expires, hold.expires)
+local function is_revoked(hold)
+    return hold.token < (head.revoked_below or 0)
+end
+
+local function is_too_heavy(weight)
+    return capacity() > 0 and weight > capacity()
 end
 
 local function extend(id, record, lease)
@@ -44,21 +49,21 @@ local function extend(id, record, lease)
     head.horizon = math.max(head.horizon, record.expires)
     store.put(id, record)
     if record.token then
-        watch_expiry(record)
+        list.watch(head.holders, record)
     end
 end
 
 local function add_holder(id, hold)
     head.used = head.used + hold.weight
     list.insert(head.holders, id, hold)
-    watch_expiry(hold)
+    list.watch(head.holders, hold)
 end
 
 local function enqueue(id, waiter)
     local following
     if waiter.place then
         for other_id, other in list.each(head.queue) do
-            if other.place > waiter.place then
+            if other.place > waiter.place or store.is_tired() then
                 following = other_id
                 break
             end
@@ -91,6 +96,7 @@ end
 local function pass_over(id, waiter)
     dequeue(id, waiter)
     waiter.loose = true
+    head.passed_over_until = math.max(head.passed_over_until or 0, waiter.expires)
     store.put(id, waiter)
 end
 
@@ -116,13 +122,25 @@ local function offer(id, waiter, caller)
     end
 end
 
+-- It learns why when it asks again.
+local function turn_away(id, waiter)
+    remove(id, waiter)
+    push.later(id, waiter, 'check')
+end
+
 -- Strictly from the front, so that small requests cannot starve a large one.
+-- Returns true if there was more to do than one call may.
 local function admit(caller)
     while head.queue.first and (head.used < capacity() or head.used == 0) do
+        if store.is_tired() then
+            return true
+        end
         local id = head.queue.first
         local waiter = store.get(id)
         if waiter.expires <= now then
             remove(id, waiter)
+        elseif is_too_heavy(waiter.weight) then
+            turn_away(id, waiter)
         elseif fits(waiter.weight) then
             offer(id, waiter, caller)
         elseif head.queue.size == 1 and not caller then
@@ -136,10 +154,11 @@ local function admit(caller)
 end
 
 local function settle(caller)
-    admit(caller)
+    local unfinished = admit(caller)
     if head.watchers then
         machine.tell_watchers()
     end
+    return unfinished or head.holders.unswept
 end
 
 local function start()
@@ -147,36 +166,26 @@ local function start()
     head.used, head.fair, head.places, head.horizon = 0, 0, 0, 0
 end
 
-function machine.adopt(key, text)
-    local id, token, since, owner = string.match(text, '^%d+ (%S+) (%d+) (%d+) (.*)')
-    start()
-    head.kind, head.declared, head.horizon = 'mutex', 1, call('PEXPIRETIME', key)
-    add_holder(id, {
-        weight = 1, expires = head.horizon, stamp = '0', process = owner,
-        token = tonumber(token), span = 1, since = tonumber(since),
-    })
-end
-
 function machine.on_open()
     if not head.kind then
         start()
-    elseif head.sweep_at and head.sweep_at <= now then
-        head.sweep_at = nil
-        for id, hold in list.each(head.holders) do
-            if hold.expires <= now then
-                remove(id, hold)
-            else
-                watch_expiry(hold)
-            end
-        end
     end
+    list.sweep(head.holders, remove)
 end
 
+-- Set by a release that came so soon that more are likely to follow.
+local changes_hands_quickly
+
 function machine.on_close()
-    settle()
+    local brisk = changes_hands_quickly
+    changes_hands_quickly = false
+    -- The request with which it answers carries on.
+    if settle() and head.queue.first then
+        push.later(head.queue.first, { stamp = '0' }, 'check')
+    end
     if is_idle() and not head.override then
         store.delete()
-    else
+    elseif not (brisk and machine.store_as_text()) then
         store.save(not head.override and head.horizon or nil)
     end
 end

@@ -27,11 +27,7 @@ local function refuse_weight(weight)
     if not (head.override or head.declared) then
         return 'missing'
     end
-    return capacity() > 0 and weight > capacity() and format('too_many %d', capacity())
-end
-
-local function until_next_expiry(otherwise)
-    return head.holders.size > 0 and head.sweep_at - now or otherwise
+    return is_too_heavy(weight) and format('too_many %d', capacity())
 end
 
 local function describe(hold)
@@ -50,27 +46,31 @@ function verbs.acquire(id, lease, fields)
         if refusal then
             return refusal
         elseif fields.try and (head.queue.first or not fits(record.weight)) then
-            return 'busy'
+            -- What is in its way may be dead.
+            return settle(id) and format('queued 0 %d', capacity()) or 'busy'
         end
-    elseif record.revoked then
+    elseif record.token and is_revoked(record) then
         return 'revoked'
-    elseif record.loose and refuse_weight(record.weight) then
+    elseif not record.token and refuse_weight(record.weight) then
+        remove(id, record)
         return refuse_weight(record.weight)
     end
 
     extend(id, record, lease)
+    local unfinished
     if not record.token then
         record.span = fields.span
         record.deaf = (record.loose or record.deaf) and not push.is_heard(id) or nil
         if record.loose or not record.place then
             enqueue(id, record)
         end
-        admit(id)
+        unfinished = admit(id)
     end
     if record.token then
         return grant_of(record.token, record.span)
     end
-    return format('queued %d %d', until_next_expiry(lease), capacity())
+    local recheck_ms = unfinished and 0 or list.until_sweep(head.holders, lease)
+    return format('queued %d %d', recheck_ms, capacity())
 end
 
 -- What the short cut could not grant.
@@ -81,7 +81,7 @@ function verbs.renew(id, lease)
     local hold = store.get(id)
     if not (hold and hold.token) then
         return 'gone'
-    elseif hold.revoked then
+    elseif is_revoked(hold) then
         return 'revoked'
     elseif lease > 0 then
         extend(id, hold, lease)
@@ -107,7 +107,8 @@ function verbs.release(id)
         return 'gone'
     end
     remove(id, record)
-    return record.revoked and 'revoked' or 'released'
+    changes_hands_quickly = record.token and now - record.since < 20
+    return record.token and is_revoked(record) and 'revoked' or 'released'
 end
 
 -- The holders keep their room until they release or expire. Answers: revoked HOLDERS
@@ -116,10 +117,13 @@ function verbs.revoke(_, _, fields)
     if refusal then
         return refusal
     end
+    head.revoked_below = take_tokens(1)
+    -- Any others learn of it when they next renew.
     for id, hold in list.each(head.holders) do
-        hold.revoked = true
-        store.put(id, hold)
         push.later(id, hold, 'check')
+        if store.is_tired() then
+            break
+        end
     end
     return format('revoked %d', head.holders.size)
 end
@@ -131,11 +135,13 @@ function verbs.resize(_, _, fields)
         return refusal
     end
     head.override = fields.override
-    -- A waiter that is dropped learns why when it asks again.
+    -- Any others are refused when they next ask.
     for id, waiter in list.each(head.queue) do
         if refuse_weight(waiter.weight) then
-            remove(id, waiter)
-            push.later(id, waiter, 'check')
+            turn_away(id, waiter)
+        end
+        if store.is_tired() then
+            break
         end
     end
     return 'done'
