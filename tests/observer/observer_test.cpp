@@ -4,7 +4,7 @@
 #include <latchkey/observer.hpp>
 #include <latchkey/scheduler.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 #include <latch>
@@ -193,7 +193,16 @@ TEST_F(Observing, GoesOnAfterTheObserverThrowsOrUsesTheClient) {
     EXPECT_EQ(story(), (Lines{"+m", "mutex m succeeded", "-m"}));
 }
 
-TEST_F(Observing, KeepsLeasesAndCountsWhatIsDroppedWhileTheObserverHangs) {
+TEST_F(Observing, RenewsLeasesWhileTheObserverHangs) {
+    std::latch freed{1};
+    const Client client = redis.client({.observer = [&](const ClientEvent&) { freed.wait(); }});
+    Lease lease = client.mutex("m", {.lease = 2s}).acquire();
+    EXPECT_TRUE(throughout(2200ms, [&] { return lease.valid(); }));
+    EXPECT_TRUE(lease.release());
+    freed.count_down();
+}
+
+TEST_F(Observing, CountsWhatIsDroppedWhileTheObserverHangs) {
     std::latch entered{1};
     std::latch freed{1};
     {
@@ -205,7 +214,7 @@ TEST_F(Observing, KeepsLeasesAndCountsWhatIsDroppedWhileTheObserverHangs) {
                 }
                 record(event);
             }});
-        const Mutex mutex = client.mutex("m", {.lease = 2s});
+        const Mutex mutex = client.mutex("m", {.lease = long_lease});
         Lease lease = mutex.acquire();
         entered.wait();
         std::stop_source stopped;
@@ -217,7 +226,6 @@ TEST_F(Observing, KeepsLeasesAndCountsWhatIsDroppedWhileTheObserverHangs) {
         mutex.async_acquire().start([&](const auto& /*result*/) { all_ended.set_value(); },
                                     stopped.get_token());
         all_ended.get_future().wait();
-        EXPECT_TRUE(throughout(2s, [&] { return lease.valid(); }));
         EXPECT_TRUE(lease.release());
         freed.count_down();
         EXPECT_TRUE(eventually([&] { return !seen<EventsDropped>().empty(); }));
