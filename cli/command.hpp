@@ -19,6 +19,8 @@ struct Option {
     bool required = false;
     /// Another option, with which it is not required after all.
     const Option* unless = nullptr;
+    /// The values that a shell offers, with a space between them.
+    std::string_view choices{};
 
     [[nodiscard]] constexpr std::string_view name() const {
         return names.substr(0, names.find(' '));
@@ -28,18 +30,18 @@ struct Option {
 /// Whether a command line ends in `-- PROGRAM...`.
 enum class Runs : std::uint8_t { nothing, command, optional_action };
 
-/// All there is to a command: the parser and the help both work from this.
+/// All there is to a command: the parser, help, manual page and completion work from this.
 struct Command {
     /// One word, or a group and a verb: `latch wait`.
-    std::string_view name;
-    std::string_view summary;
+    std::string_view name{};
+    std::string_view summary{};
     /// The last ones may be optional, and are then in brackets: `[PATTERN]`.
-    std::vector<std::string_view> operands;
+    std::vector<std::string_view> operands{};
     /// Besides `server_options` and `--help`, which every command has.
     std::vector<Option> options{};
     Runs runs = Runs::nothing;
-    std::string_view description;
-    std::string_view examples;
+    std::string_view description{};
+    std::string_view examples{};
     /// Returns the exit status, or throws an error that `main` turns into one.
     int (*run)(const Arguments&) = nullptr;
 };

@@ -7,6 +7,6 @@
 namespace latchkey::cli {
 
 /// A client as `server_options` say, or else as the environment does.
-[[nodiscard]] Client connect(const Arguments& arguments);
+[[nodiscard]] Client connect(const Arguments& arguments, Observer observer = {});
 
 } // namespace latchkey::cli

@@ -1,63 +1,16 @@
 #include "help.hpp"
 
 #include "arguments.hpp"
+#include "reference.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace latchkey::cli {
 namespace {
 
-constexpr std::string_view introduction =
-    R"(Locks, semaphores, latches, barriers and elections for programs on many
-machines, over Redis or Valkey.
-
-Usage: latchkey COMMAND [OPTIONS]
-       latchkey COMMAND --help
-       latchkey --version
-)";
-
-constexpr std::string_view reference = R"(
-The server is --url or $LATCHKEY_URL: redis://[[user:]password@]host[:port][/db]
-(rediss:// for TLS), redis+sentinel://host:port,host:port/service or
-unix:///path. Durations are like 500ms, 10s, 1m30s or 2h; a bare number is
-seconds.
-
-Examples:
-  export LATCHKEY_URL=redis://127.0.0.1:6379
-  latchkey lock deploy -w 30s -- ./deploy.sh
-  latchkey semaphore run encoders --permits 4 -- ffmpeg -i in.mov out.mp4
-  latchkey latch wait import --count 3
-  latchkey barrier wait step --parties 3
-
-Exit status:
-  the command's own, or 128 + signal, if it ran
-  1         busy or timed out, and it did not run; -E sets another
-  64        bad usage or input
-  69        server unreachable
-  70        a failure on this machine, such as a full disk
-  75        lease lost while the command ran
-  76        barrier or latch broken
-  78        server refused us or is unsafe, or the object is missing or differs
-  126, 127  command not runnable, not found
-)";
-
 std::string spelled(const Option& option) {
     return fmt::format("--{}{}{}", option.name(), option.value.empty() ? "" : " ", option.value);
-}
-
-std::string usage(const Command& command) {
-    std::string line = fmt::format("latchkey {}", command.name);
-    for (const std::string_view operand : command.operands) {
-        line += fmt::format(" {}", operand);
-    }
-    for (const Option& option : command.options) {
-        line += option.required ? " " + spelled(option) : "";
-    }
-    line += " [OPTIONS]";
-    if (command.runs != Runs::nothing) {
-        line += command.runs == Runs::command ? " -- CMD..." : " [-- ACTION...]";
-    }
-    return line;
 }
 
 std::string command_list(const Commands& commands) {
@@ -88,8 +41,30 @@ std::string indented(std::string_view lines) {
 
 } // namespace
 
+std::string usage(const Command& command) {
+    std::string line = fmt::format("latchkey {}", command.name);
+    for (const std::string_view operand : command.operands) {
+        line += fmt::format(" {}", operand);
+    }
+    for (const Option& option : command.options) {
+        line += option.required ? " " + spelled(option) : "";
+    }
+    line += " [OPTIONS]";
+    if (command.runs != Runs::nothing) {
+        line += command.runs == Runs::command ? " -- CMD..." : " [-- ACTION...]";
+    }
+    return line;
+}
+
 std::string program_help(const Commands& commands) {
-    return fmt::format("{}{}{}", introduction, command_list(commands), reference);
+    std::string text = fmt::format(
+        "{}.\n\nUsage: {}\n{}\n{}\n\nExamples:\n{}\nExit status:\n  {}\n", reference::purpose,
+        fmt::join(reference::usages, "\n       "), command_list(commands), reference::inputs,
+        indented(reference::examples), reference::usual_status);
+    for (const reference::Term& status : reference::statuses) {
+        text += fmt::format("  {:<10}{}\n", status.name, status.meaning);
+    }
+    return text;
 }
 
 std::string group_help(std::string_view group, const Commands& verbs) {

@@ -7,6 +7,9 @@
 
 namespace latchkey::cli {
 
+/// `latchkey lock NAME [OPTIONS] -- CMD...`
+[[nodiscard]] std::string usage(const Command& command);
+
 /// For `latchkey --help`.
 [[nodiscard]] std::string program_help(const Commands& commands);
 

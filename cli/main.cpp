@@ -1,7 +1,9 @@
 #include "arguments.hpp"
 #include "commands.hpp"
+#include "completion/complete.hpp"
 #include "exit_status.hpp"
 #include "help.hpp"
+#include "manual.hpp"
 #include "output.hpp"
 #include "process/inheritance.hpp"
 #include "server_options.hpp"
@@ -69,6 +71,9 @@ int show(std::string_view text) {
 
 /// Finds the command that the first word names, or the first two, and runs it.
 int dispatch(Words words) {
+    if (!words.empty() && words.front() == "--complete") {
+        return show(complete(all_commands(), std::span{words}.subspan(1)));
+    }
     if (words.size() > 1 && words.front() == "help") {
         words.erase(words.begin());
         words.emplace_back("--help");
@@ -83,6 +88,9 @@ int dispatch(Words words) {
         }
         if (word == "--version" || word == "-V") {
             return show("latchkey " LATCHKEY_VERSION "\n");
+        }
+        if (word == "--manual") {
+            return show(manual_page(all_commands()));
         }
         const std::string name = group + word.value_or("");
         if (const auto command = std::ranges::find(candidates, name, &Command::name);

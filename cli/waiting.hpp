@@ -21,7 +21,7 @@ inline constexpr Option conflict_option{.letter = 'E',
                                         .value = "N",
                                         .help = "Exit with N, not 1, when giving up"};
 inline constexpr Option quiet_option{
-    .letter = 'q', .names = "quiet", .help = "Say nothing when giving up"};
+    .letter = 'q', .names = "quiet", .help = "Say nothing while waiting or giving up"};
 
 /// How long a command waits, and how it gives up: the options above.
 class Patience {

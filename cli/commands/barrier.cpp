@@ -3,6 +3,7 @@
 #include "exit_status.hpp"
 #include "holding.hpp"
 #include "output.hpp"
+#include "progress.hpp"
 #include "waiting.hpp"
 
 #include <latchkey/text.hpp>
@@ -16,8 +17,10 @@ namespace {
 
 constexpr Option parties_option{
     .names = "parties", .value = "N", .help = "Create the barrier for N parties if it is missing"};
-constexpr Option on_leave_option{
-    .names = "on-leave", .value = "RULE", .help = "On a timeout or death: break, withdraw or keep"};
+constexpr Option on_leave_option{.names = "on-leave",
+                                 .value = "RULE",
+                                 .help = "On a timeout or death: break, withdraw or keep",
+                                 .choices = "break withdraw keep"};
 constexpr Option id_option{
     .names = "id", .value = "ID", .help = "Replace an earlier arrival with this id"};
 constexpr Option generation_option{
@@ -80,8 +83,10 @@ int wait(const Arguments& arguments) {
     Holding holding{arguments, "barrier " + quote(name)};
     BarrierOptions options{.on_leave = read_on_leave(arguments), .lease = holding.options().lease};
     return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
+        Progress progress{arguments, client, holding.subject()};
         if (!arguments.program().empty()) {
             options.action = [&](const Lease& lease) {
+                progress.end();
                 if (const int status = holding.run(lease, signals); status != 0) {
                     throw ActionFailed{status};
                 }
@@ -92,6 +97,7 @@ int wait(const Arguments& arguments) {
         try {
             const auto arrival =
                 barrier.arrive_and_wait_for(patience.timeout(), party, signals.stop_token());
+            progress.end();
             if (!arrival) {
                 return patience.give_up(holding.subject() + " is not full");
             }

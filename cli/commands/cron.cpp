@@ -33,6 +33,8 @@ constexpr Option catch_up_option{
     .names = "catch-up", .value = "DUR", .help = "Run a tick up to this late (default: 5m)"};
 constexpr Option grace_option{
     .names = "grace", .value = "DUR", .help = "On TERM, end jobs after this (default: never)"};
+constexpr Option metrics_option{
+    .names = "metrics", .value = "ADDR", .help = "Serve Prometheus metrics on [HOST:]PORT"};
 constexpr Option json_option{.names = "json", .help = "Write JSON"};
 constexpr Option zone_option{
     .names = "tz", .value = "ZONE", .help = "An IANA zone (default: this machine's)"};
@@ -74,12 +76,13 @@ int run(const Arguments& arguments) {
     job.timeout = arguments.duration(timeout_option).value_or(job.timeout);
     job.lease = arguments.duration(lease_option).value_or(job.lease);
     job.catch_up = arguments.duration(catch_up_option).value_or(job.catch_up);
-    run_daemon(connect(arguments),
+    run_daemon([&](Observer observer) { return connect(arguments, std::move(observer)); },
                {.crontab = arguments.operand(0),
                 .group = group_of(arguments),
                 .job = job,
                 .recover = arguments.text(recover_option),
                 .grace = arguments.duration(grace_option).value_or(Duration::forever()),
+                .metrics = arguments.text(metrics_option),
                 .style = style_of(arguments)});
     return exit_status::success;
 }
@@ -141,11 +144,12 @@ Commands forms() {
          .summary = "Run a crontab on every host, and each line on one",
          .operands = {"CRONTAB"},
          .options = {group_option, attempts_option, delay_option, recover_option, timeout_option,
-                     lease_option, catch_up_option, grace_option, json_option},
+                     lease_option, catch_up_option, grace_option, metrics_option, json_option},
          .description =
              "Lines have five fields, or six after LATCHKEY_FIELDS=6. LATCHKEY_NAME=x names\n"
              "the next line's job. Commands get $LATCHKEY_TICK and $LATCHKEY_TOKEN. Events\n"
-             "go to standard error. HUP reloads the file, and TERM lets running jobs finish.",
+             "go to standard error. HUP reloads the file, and TERM lets running jobs finish.\n"
+             "With no HOST, --metrics is for this machine only; 0.0.0.0:PORT is for all.",
          .examples = "latchkey cron run /app/crontab --group billing\n"
                      "latchkey cron run crontab --group billing --attempts 3 --recover ./page.sh",
          .run = run},

@@ -1,12 +1,13 @@
 #include "commands.hpp"
 #include "holding.hpp"
 #include "output.hpp"
+#include "progress.hpp"
+#include "report/json.hpp"
 #include "waiting.hpp"
 
 #include <latchkey/text.hpp>
 #include <latchkey/timestamp.hpp>
 
-#include <nlohmann/json.hpp>
 #include <unistd.h>
 
 #include <array>
@@ -27,7 +28,7 @@ std::string host_name() {
 }
 
 std::string json_line(const std::optional<Leader>& leader) {
-    nlohmann::ordered_json json;
+    report::Json json;
     if (leader) {
         json = {{"value", leader->value},
                 {"term", leader->term},
@@ -35,7 +36,7 @@ std::string json_line(const std::optional<Leader>& leader) {
                 {"pid", leader->pid},
                 {"since", to_rfc3339(std::chrono::floor<Timestamp::duration>(leader->since))}};
     }
-    return json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace) + "\n";
+    return report::json_line(json);
 }
 
 std::string text_line(const std::optional<Leader>& leader) {
@@ -51,8 +52,10 @@ int elect(const Arguments& arguments) {
     const Patience patience{arguments};
     Holding holding{arguments, "election " + quote(name)};
     return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
-        auto leadership = client.election(name, holding.options())
-                              .try_campaign_for(patience.timeout(), value, signals.stop_token());
+        const Election election = client.election(name, holding.options());
+        auto leadership = with_progress(arguments, client, holding.subject(), [&] {
+            return election.try_campaign_for(patience.timeout(), value, signals.stop_token());
+        });
         if (!leadership) {
             return patience.give_up(holding.subject() + " has another leader");
         }
@@ -63,6 +66,7 @@ int elect(const Arguments& arguments) {
 int leader(const Arguments& arguments) {
     const std::string& name = arguments.operand(0);
     const Patience patience{arguments};
+    const std::string subject = "election " + quote(name);
     const bool waits = arguments.has(wait_option);
     if (waits && arguments.has(watch_option)) {
         throw std::invalid_argument{"-w and --watch contradict each other; give one of them"};
@@ -74,11 +78,12 @@ int leader(const Arguments& arguments) {
             election.watch([&](const auto& now) { print(line(now)); }, signals.stop_token());
             return status_for_signal(signals.fatal_signal());
         }
-        const auto found =
-            waits ? election.await_change_for(patience.timeout(), 0, signals.stop_token())
-                  : election.leader();
+        const auto found = with_progress(arguments, client, "a leader of " + subject, [&] {
+            return waits ? election.await_change_for(patience.timeout(), 0, signals.stop_token())
+                         : election.leader();
+        });
         if (!found) {
-            return patience.give_up("election " + quote(name) + " has no leader");
+            return patience.give_up(subject + " has no leader");
         }
         print(line(found));
         return 0;

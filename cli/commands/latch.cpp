@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "connect.hpp"
 #include "exit_status.hpp"
+#include "progress.hpp"
 #include "redisson.hpp"
 #include "waiting.hpp"
 
@@ -83,6 +84,7 @@ int wait(const Arguments& arguments) {
     const Patience patience{arguments};
     return run_interruptibly(arguments, [&](const Client& client, const Signals& signals) {
         const auto opens = [&](const auto& latch) {
+            const Progress progress{arguments, client, "latch " + quote(name)};
             return latch.wait_for(patience.timeout(), signals.stop_token());
         };
         const bool open =

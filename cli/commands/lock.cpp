@@ -1,5 +1,7 @@
 #include "commands.hpp"
+#include "environment.hpp"
 #include "holding.hpp"
+#include "progress.hpp"
 #include "redisson.hpp"
 #include "waiting.hpp"
 
@@ -10,7 +12,6 @@
 
 #include <array>
 #include <climits>
-#include <cstdlib>
 #include <optional>
 #include <stdexcept>
 
@@ -22,11 +23,6 @@ constexpr Option shared_option{
 
 /// Lists the locks of the `latchkey lock` commands around this one, each as `[PID:TOKEN]`.
 constexpr const char* held_variable = "LATCHKEY_HELD";
-
-std::string enclosing_holds() {
-    const char* const holds = std::getenv(held_variable); // NOLINT(concurrency-mt-unsafe)
-    return holds != nullptr ? holds : "";
-}
 
 std::string hold_entry(std::int64_t pid, std::uint64_t token) {
     return fmt::format("[{}:{}]", pid, token);
@@ -43,7 +39,7 @@ bool would_end_us(const Holder& holder) {
 /// The enclosing command that holds this lock now, if there is one. The server decides, so it does
 /// not matter how either spelled the URL.
 std::optional<Holder> enclosing_holder(const auto& mutex) {
-    const std::string holds = enclosing_holds();
+    const std::string_view holds = variable(held_variable);
     if (holds.empty()) {
         return std::nullopt;
     }
@@ -62,7 +58,7 @@ int lock(const Arguments& arguments) {
     const bool redisson = uses_redisson(arguments, {shared_option, fair_option});
     const Patience patience{arguments};
     Holding holding{arguments, "lock " + quote(name)};
-    const auto run_under = [&](const auto& mutex, Signals& signals) {
+    const auto run_under = [&](const Client& client, const auto& mutex, Signals& signals) {
         if (const auto outer = enclosing_holder(mutex)) {
             if (outer->shared && !shared) {
                 throw std::invalid_argument{holding.subject() +
@@ -71,19 +67,22 @@ int lock(const Arguments& arguments) {
             }
             return holding.run_nested(outer->token, signals);
         }
-        auto lease = mutex.try_acquire_for(patience.timeout(), signals.stop_token());
+        auto lease = with_progress(arguments, client, holding.subject(), [&] {
+            return mutex.try_acquire_for(patience.timeout(), signals.stop_token());
+        });
         if (!lease) {
             return patience.give_up(holding.subject() + " is busy");
         }
-        holding.set_variable(held_variable,
-                             enclosing_holds() + hold_entry(::getpid(), lease->token()));
+        holding.set_variable(held_variable, std::string{variable(held_variable)} +
+                                                hold_entry(::getpid(), lease->token()));
         return holding.run_and_release(std::move(*lease), signals);
     };
     return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
         if (redisson) {
-            return run_under(client.redisson().lock(name, holding.options()), signals);
+            return run_under(client, client.redisson().lock(name, holding.options()), signals);
         }
-        return run_under(shared ? client.shared_mutex(name, holding.options()).shared_side()
+        return run_under(client,
+                         shared ? client.shared_mutex(name, holding.options()).shared_side()
                                 : client.mutex(name, holding.options()),
                          signals);
     });

@@ -2,6 +2,7 @@
 #include "connect.hpp"
 #include "exit_status.hpp"
 #include "holding.hpp"
+#include "progress.hpp"
 #include "waiting.hpp"
 
 #include <latchkey/text.hpp>
@@ -23,7 +24,9 @@ int once(const Arguments& arguments) {
     const OnceOptions options{.lease = holding.options().lease,
                               .keep = arguments.duration(keep_option)};
     return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
+        Progress progress{arguments, client, holding.subject()};
         const auto run = [&](const Lease& lease) {
+            progress.end();
             if (const int status = holding.run(lease, signals); status != exit_status::success) {
                 throw CommandFailed{status};
             }
@@ -31,6 +34,7 @@ int once(const Arguments& arguments) {
         try {
             const OnceResult result =
                 client.call_once_for(name, patience.timeout(), run, options, signals.stop_token());
+            progress.end();
             return result == OnceResult::busy
                        ? patience.give_up(holding.subject() + " is running elsewhere")
                        : exit_status::success;

@@ -3,6 +3,7 @@
 #include "exit_status.hpp"
 #include "holding.hpp"
 #include "output.hpp"
+#include "progress.hpp"
 #include "redisson.hpp"
 #include "waiting.hpp"
 
@@ -63,7 +64,10 @@ int run_with_redisson(const Arguments& arguments) {
             semaphore.try_set_permits(*permits);
         }
         try {
-            if (!semaphore.try_acquire_for(patience.timeout(), take, signals.stop_token())) {
+            const bool taken = with_progress(arguments, client, holding.subject(), [&] {
+                return semaphore.try_acquire_for(patience.timeout(), take, signals.stop_token());
+            });
+            if (!taken) {
                 return patience.give_up(holding.subject() + " is busy");
             }
         } catch (const Stopped&) {
@@ -87,8 +91,10 @@ int run(const Arguments& arguments) {
     const Patience patience{arguments};
     Holding holding{arguments, "semaphore " + quote(name)};
     return run_interruptibly(arguments, [&](const Client& client, Signals& signals) {
-        auto lease = client.semaphore(name, permits, holding.options())
-                         .try_acquire_for(patience.timeout(), take, signals.stop_token());
+        const Semaphore semaphore = client.semaphore(name, permits, holding.options());
+        auto lease = with_progress(arguments, client, holding.subject(), [&] {
+            return semaphore.try_acquire_for(patience.timeout(), take, signals.stop_token());
+        });
         return lease ? holding.run_and_release(std::move(*lease), signals)
                      : patience.give_up(holding.subject() + " is busy");
     });

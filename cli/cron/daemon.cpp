@@ -1,6 +1,7 @@
 #include "cron/daemon.hpp"
 
 #include "cron/crontab.hpp"
+#include "cron/metrics.hpp"
 #include "process/descriptor.hpp"
 #include "process/supervise.hpp"
 
@@ -83,14 +84,20 @@ sigset_t take_over_signals() {
 
 class Daemon {
 public:
-    Daemon(const Client& client, const DaemonSettings& settings, std::vector<CrontabJob> jobs)
-        : settings_{settings}, signals_{take_over_signals()}, pending_{std::move(jobs)},
-          scheduler_{client,
+    Daemon(const std::function<Client(Observer)>& connect, const DaemonSettings& settings)
+        : settings_{settings},
+          metrics_{settings.metrics ? std::make_shared<CronMetrics>() : nullptr},
+          client_{connect(observer())}, pending_{read_crontab(settings.crontab)},
+          signals_{take_over_signals()},
+          scheduler_{client_,
                      {.grace = settings.grace,
                       .on_event = [style = settings.style](const JobEvent& event) {
                           log_event(event, style);
                       }}} {
-        client.ping();
+        if (settings.metrics) {
+            notice("metrics", "serving metrics at " + metrics_->serve(*settings.metrics));
+        }
+        client_.ping();
         apply();
     }
 
@@ -113,6 +120,10 @@ public:
     }
 
 private:
+    [[nodiscard]] Observer observer() const {
+        return metrics_ ? Observer{std::bind_front(&CronMetrics::observe, metrics_)} : nullptr;
+    }
+
     void notice(std::string_view event, std::string_view message) const {
         log_notice(event, message, settings_.style);
     }
@@ -146,6 +157,9 @@ private:
         for (const std::string& name : stale) {
             scheduler_.remove(name);
             names_.erase(name);
+            if (metrics_) {
+                metrics_->remove_job(name);
+            }
             notice("removed", fmt::format("job {} is removed", quote(name)));
         }
         for (const CrontabJob& job : *pending_) {
@@ -161,6 +175,9 @@ private:
         const auto body = [command = job.command, lease = settings_.job.lease](const Run& run) {
             execute(command, run, lease);
         };
+        if (metrics_) {
+            metrics_->add_job(name);
+        }
         scheduler_.add(name, job.schedules, body, options_for(job, settings_));
         if (names_.insert(name).second) {
             notice("added",
@@ -190,17 +207,19 @@ private:
     }
 
     const DaemonSettings& settings_;
-    sigset_t signals_;
+    std::shared_ptr<CronMetrics> metrics_;
+    Client client_;
     /// Read from the file, and not all on the server yet.
     std::optional<std::vector<CrontabJob>> pending_;
+    sigset_t signals_;
     std::set<std::string> names_;
     Scheduler scheduler_;
 };
 
 } // namespace
 
-void run_daemon(const Client& client, const DaemonSettings& settings) {
-    Daemon{client, settings, read_crontab(settings.crontab)}.run();
+void run_daemon(const std::function<Client(Observer)>& connect, const DaemonSettings& settings) {
+    Daemon{connect, settings}.run();
 }
 
 } // namespace latchkey::cli

@@ -5,6 +5,7 @@
 #include <latchkey/client.hpp>
 #include <latchkey/scheduler.hpp>
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -18,11 +19,13 @@ struct DaemonSettings {
     /// A shell command.
     std::optional<std::string> recover;
     Duration grace;
+    /// The address to serve them on.
+    std::optional<std::string> metrics;
     Style style;
 };
 
-/// Runs a crontab until TERM or INT, and reloads it on HUP. `client` must not have been used yet,
-/// since threads inherit the blocking of signals.
-void run_daemon(const Client& client, const DaemonSettings& settings);
+/// Runs a crontab until TERM or INT, and reloads it on HUP. Call it before there is any other
+/// thread, since threads inherit the blocking of signals.
+void run_daemon(const std::function<Client(Observer)>& connect, const DaemonSettings& settings);
 
 } // namespace latchkey::cli

@@ -1,43 +1,22 @@
 #include "cron/report.hpp"
 
+#include "report/json.hpp"
+#include "report/table.hpp"
+
 #include <latchkey/text.hpp>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <cstdio>
 
 namespace latchkey::cli {
 namespace {
 
-using Json = nlohmann::ordered_json;
-using Row = std::vector<std::string>;
-
-/// ASCII only, so that no name can steer a terminal.
-std::string line_of(const Json& json) {
-    return json.dump(-1, ' ', true, Json::error_handler_t::replace) + "\n";
-}
-
-std::string table(const std::vector<Row>& rows) {
-    std::vector<std::size_t> widths(rows.front().size());
-    for (const Row& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            // fmt pads by display width, so the padding that it leaves out tells that width.
-            const std::size_t size = row[column].size();
-            const std::size_t padding = fmt::formatted_size("{:{}}", row[column], size + 1) - size;
-            widths[column] = std::max(widths[column], size + 1 - padding);
-        }
-    }
-    std::string text;
-    for (const Row& row : rows) {
-        for (std::size_t column = 0; column < row.size(); ++column) {
-            text += fmt::format("{:{}}", row[column], widths[column] + 2);
-        }
-        text.replace(text.find_last_not_of(' ') + 1, std::string::npos, "\n");
-    }
-    return text;
-}
+using report::Json;
+using report::json_line;
+using report::json_of;
+using report::Row;
+using report::table;
 
 Timestamp now() {
     return std::chrono::floor<Timestamp::duration>(std::chrono::system_clock::now());
@@ -46,28 +25,6 @@ Timestamp now() {
 std::string next_time(const Cron& cron) {
     const auto tick = cron.next(now());
     return tick ? to_rfc3339(*tick, cron.zone()) : "never";
-}
-
-Json json_of(const JobRecord& record, std::string_view zone) {
-    Json json{{"tick", to_rfc3339(record.tick, zone)},
-              {"outcome", to_string(record.outcome)},
-              {"attempt", record.attempt},
-              {"recovery", record.recovery},
-              {"triggered", record.triggered}};
-    if (record.outcome == JobOutcome::skipped) {
-        json["last_tick"] = to_rfc3339(record.last_tick, zone);
-        json["ticks"] = record.ticks;
-    } else {
-        json["host"] = record.host;
-        json["pid"] = record.pid;
-        json["token"] = record.token;
-        json["started"] = to_rfc3339(record.started, zone);
-        json["duration_ms"] = record.duration.value() / std::chrono::milliseconds{1};
-    }
-    if (!record.error.empty()) {
-        json["error"] = record.error;
-    }
-    return json;
 }
 
 Row row_of(const JobRecord& record, std::string_view zone) {
@@ -91,7 +48,7 @@ void log(std::string_view event, std::string_view message, const Json& details, 
     json.update(details);
     json["message"] = message;
     const std::string line =
-        style == Style::json ? line_of(json) : fmt::format("{} {}\n", time, printable(message));
+        style == Style::json ? json_line(json) : fmt::format("{} {}\n", time, printable(message));
     static_cast<void>(std::fwrite(line.data(), 1, line.size(), stderr));
 }
 
@@ -99,7 +56,7 @@ void log(std::string_view event, std::string_view message, const Json& details, 
 
 std::string show_times(const std::vector<std::string>& times, Style style) {
     if (style == Style::json) {
-        return line_of(times);
+        return json_line(times);
     }
     return times.empty() ? "" : fmt::format("{}\n", fmt::join(times, "\n"));
 }
@@ -129,7 +86,7 @@ std::string show_crontab(const std::vector<CrontabJob>& jobs, Style style) {
                         {"environment", job.command.environment},
                         {"schedules", schedules}});
     }
-    return style == Style::json ? line_of(json) : table(rows);
+    return style == Style::json ? json_line(json) : table(rows);
 }
 
 std::string show_history(const std::vector<JobRecord>& records, std::string_view zone,
@@ -140,7 +97,7 @@ std::string show_history(const std::vector<JobRecord>& records, std::string_view
         json.push_back(json_of(record, zone));
         rows.push_back(row_of(record, zone));
     }
-    return style == Style::json ? line_of(json) : table(rows);
+    return style == Style::json ? json_line(json) : table(rows);
 }
 
 void log_event(const JobEvent& event, Style style) {

@@ -1,4 +1,4 @@
-#include "cli/shell.hpp"
+#include "cli/cron_fixture.hpp"
 
 #include <latchkey/scheduler.hpp>
 
@@ -10,32 +10,6 @@ namespace latchkey::test {
 namespace {
 
 using namespace std::chrono_literals;
-
-class CliCron : public Shell {
-protected:
-    void save(std::string_view text) const { std::ofstream{directory.path() + "/crontab"} << text; }
-
-    /// A job named `job` that runs only when it is triggered.
-    void save_job(const std::string& command) const {
-        save("LATCHKEY_FIELDS=6\nLATCHKEY_NAME=job\n0 0 0 29 2 MON " + command);
-    }
-
-    [[nodiscard]] std::vector<std::string> daemon(const std::string& options = {}) const {
-        return script("exec latchkey cron run crontab --group g " + options);
-    }
-
-    [[nodiscard]] static ::testing::AssertionResult logs(Process& process, std::string_view text) {
-        if (eventually([&] { return contains(process.errors(), text); })) {
-            return ::testing::AssertionSuccess();
-        }
-        return ::testing::AssertionFailure() << text << " is not in " << process.errors();
-    }
-
-    void trigger_when_ready(Process& process) const {
-        EXPECT_TRUE(logs(process, "running 1 job"));
-        EXPECT_EQ(status_of("latchkey cron trigger g/job"), 0);
-    }
-};
 
 TEST_F(CliCron, RunsEachLineOnOneHostWithItsTick) {
     save("CRON_TZ=Asia/Seoul\nLATCHKEY_FIELDS=6\n"
