@@ -1,18 +1,28 @@
+find_package(nlohmann_json REQUIRED)
 add_executable(latchkey_bench
   delay.cpp
   forked_crew.cpp
   main.cpp
   measure.cpp
   options.cpp
-  report.cpp
-  scheduler.cpp
   testbed.cpp
+  tournament.cpp
   worker.cpp
   drivers/baseline.cpp
   drivers/latchkey.cpp
-  drivers/unguarded.cpp)
+  drivers/unguarded.cpp
+  peers/journal.cpp
+  peers/peer.cpp
+  probes/probe.cpp
+  probes/scheduler.cpp
+  report/chart.cpp
+  report/comparison.cpp
+  report/json.cpp
+  report/table.cpp
+  report/targets.cpp)
 target_include_directories(latchkey_bench PRIVATE . ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(latchkey_bench PRIVATE latchkey::latchkey fmt::fmt hiredis::hiredis)
+target_link_libraries(latchkey_bench
+  PRIVATE latchkey::latchkey fmt::fmt hiredis::hiredis nlohmann_json::nlohmann_json)
 
 if(LATCHKEY_BUILD_TESTS)
   add_test(NAME Bench.RunsEveryWorkload COMMAND latchkey_bench --seconds 0.05 --repeats 1)

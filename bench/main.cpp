@@ -1,50 +1,48 @@
-#include "measure.hpp"
 #include "options.hpp"
-#include "report.hpp"
-
-#include <fmt/core.h>
+#include "report/report.hpp"
+#include "tournament.hpp"
 
 #include <cstdio>
+#include <fstream>
 #include <stdexcept>
 #include <thread>
 
 namespace bench {
 namespace {
 
-std::vector<Series> compare(const Workload& workload, const Options& options, Testbed& testbed) {
-    std::vector<Driver> entrants;
-    std::vector<Series> contenders;
-    for (const Driver& driver : options.drivers) {
-        if (driver.runs(workload.name)) {
-            entrants.push_back(driver);
-            contenders.push_back({.driver = driver.name});
-        }
+void save(const std::string& path, const std::string& content) {
+    if (!(std::ofstream{path} << content << std::flush)) {
+        throw std::runtime_error{"cannot write " + path};
     }
-    // Drivers take turns, so that a drift in the machine's speed touches them all alike.
-    for (int repeat = 0; repeat < options.repeats; ++repeat) {
-        for (std::size_t turn = 0; turn < contenders.size(); ++turn) {
-            const auto crew = fork_crew(workload, entrants[turn], testbed.endpoint());
-            contenders[turn].samples.push_back(measure(workload, *crew, testbed, options.length));
-        }
-    }
-    return contenders;
+    fmt::print("Wrote {}\n", path);
 }
 
-void run(const Options& options) {
-    Testbed testbed{options.setting};
-    fmt::print(
-        "Medians of {} runs of {} s, on {} cores, with {} on loopback TCP: {}; round trip {}.\n",
-        options.repeats, options.length.count(), std::thread::hardware_concurrency(),
-        testbed.server_version(), options.setting.name(), format_time(testbed.round_trip()));
-    for (Workload workload : options.workloads) {
-        workload.threads *= static_cast<std::size_t>(options.scale);
-        print_table(workload, compare(workload, options, testbed));
+void run_workloads(const Options& options) {
+    std::list<Testbed> testbeds(options.settings.begin(), options.settings.end());
+    const std::string method = fmt::format(
+        "Medians of {} interleaved runs of {} s{}, on {} cores, with {} on loopback TCP",
+        options.repeats, options.length.count(),
+        options.scale > 1 ? fmt::format(" with {} times the threads", options.scale) : "",
+        std::thread::hardware_concurrency(), testbeds.front().server_version());
+    fmt::print("{}.\n", method);
+
+    Tournament tournament{options};
+    tournament.warm_up(testbeds);
+    std::vector<Comparison> comparisons;
+    for (Testbed& testbed : testbeds) {
+        fmt::print("\n== On {}; a round trip takes {}\n", testbed.setting().name(),
+                   format_time(testbed.round_trip()));
+        for (const Workload& workload : options.workloads) {
+            print_table(comparisons.emplace_back(tournament.compare(workload, testbed)));
+        }
     }
-    if (!options.workloads.empty()) {
-        print_legend();
+    print_legend();
+    if (options.peers) {
+        print_targets(comparisons);
     }
-    for (const SchedulerWorkload& workload : options.scheduler_workloads) {
-        report(workload, testbed.endpoint(), options.length * options.repeats);
+    if (!options.output.empty()) {
+        save(options.output + ".json", to_json(method, comparisons));
+        save(options.output + ".svg", to_svg(method, comparisons));
     }
 }
 
@@ -58,7 +56,13 @@ int main(int argc, char** argv) {
             bench::print_help();
             return 0;
         }
-        bench::run(options);
+        if (!options.workloads.empty()) {
+            bench::run_workloads(options);
+        }
+        for (const bench::Probe& probe : options.probes) {
+            bench::run_probe(probe, options.settings.front(), options.length * options.repeats,
+                             options.crowd);
+        }
         return 0;
     } catch (const std::invalid_argument& error) {
         fmt::print(stderr, "latchkey_bench: {}; see --help\n", error.what());

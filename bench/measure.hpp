@@ -8,6 +8,9 @@
 
 namespace bench {
 
+/// Below this share of a core, a JIT counts as settled.
+inline constexpr double settled_compiling = 0.05;
+
 /// The figures of one run.
 struct Sample {
     /// Operations a second.

@@ -7,11 +7,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <functional>
 #include <iterator>
 #include <stdexcept>
 
 namespace bench {
 namespace {
+
+using namespace std::chrono_literals;
 
 template <class Table>
 auto find_named(const Table& table, std::string_view kind, std::string_view name) {
@@ -26,7 +29,7 @@ template <class Table>
 void print_names(std::string_view title, const Table& table) {
     fmt::print("\n{}:\n", title);
     for (const auto& entry : table) {
-        fmt::print("  {:<11}{}\n", entry.name, entry.description);
+        fmt::print("  {:<21}{}\n", entry.name, entry.description);
     }
 }
 
@@ -48,47 +51,53 @@ int parse_count(std::string_view flag, std::string_view text, int least, int mos
     return count;
 }
 
-} // namespace
+void choose(Options& options, std::string_view name) {
+    if (name == "wide") {
+        std::ranges::copy_if(probes, std::back_inserter(options.probes), &Probe::wide);
+    } else if (std::ranges::count(probes, name, &Probe::name) > 0) {
+        options.probes.push_back(find_named(probes, "probe", name));
+    } else {
+        options.workloads.push_back(find_named(workloads, "option or workload", name));
+    }
+}
 
-Options parse_options(std::span<char*> arguments) {
-    Options options;
-    for (auto next = arguments.begin(); next != arguments.end();) {
-        const std::string_view argument = *next++;
-        const std::string_view flag = argument.substr(0, argument.find('='));
-        const auto value = [&]() -> std::string_view {
-            if (flag != argument) {
-                return argument.substr(flag.size() + 1);
-            }
-            if (next == arguments.end()) {
-                throw std::invalid_argument{fmt::format("{} needs a value", flag)};
-            }
-            return *next++;
-        };
-        if (flag == "--seconds") {
-            options.length = parse_time(flag, value(), std::chrono::hours{1});
-        } else if (flag == "--repeats") {
-            options.repeats = parse_count(flag, value(), 1, 1000);
-        } else if (flag == "--delay") {
-            options.setting.delay = parse_time(flag, value(), std::chrono::seconds{1});
-        } else if (flag == "--replicas") {
-            options.setting.replicas = parse_count(flag, value(), 0, 5);
-        } else if (flag == "--scale") {
-            options.scale = parse_count(flag, value(), 1, 100);
-        } else if (flag == "--driver") {
-            options.drivers.push_back(find_named(drivers, "driver", value()));
-        } else if (flag == "--help" || flag == "-h") {
-            options.help = true;
-        } else if (std::ranges::count(scheduler_workloads, argument, &SchedulerWorkload::name) >
-                   0) {
-            options.scheduler_workloads.push_back(
-                find_named(scheduler_workloads, "workload", argument));
-        } else {
-            options.workloads.push_back(find_named(workloads, "option or workload", argument));
-        }
+Setting& own_setting(Options& options) {
+    options.settings.resize(1);
+    return options.settings.front();
+}
+
+void apply(Options& options, std::string_view flag,
+           const std::function<std::string_view()>& value) {
+    if (flag == "--seconds") {
+        options.length = parse_time(flag, value(), 1h);
+    } else if (flag == "--repeats") {
+        options.repeats = parse_count(flag, value(), 1, 1000);
+    } else if (flag == "--driver") {
+        options.drivers.push_back(find_named(drivers, "driver", value()));
+    } else if (flag == "--delay") {
+        own_setting(options).delay = parse_time(flag, value(), 1s);
+    } else if (flag == "--replicas") {
+        own_setting(options).replicas = parse_count(flag, value(), 0, 5);
+    } else if (flag == "--scale") {
+        options.scale = parse_count(flag, value(), 1, 100);
+    } else if (flag == "--crowd") {
+        options.crowd = parse_count(flag, value(), 10, 100'000);
+    } else if (flag == "--warm-up") {
+        options.warm_up = parse_time(flag, value(), 1h);
+    } else if (flag == "--output") {
+        options.output = value();
+    } else if (flag == "--peers") {
+        options.peers = true;
+    } else if (flag == "--unshared") {
+        options.unshared = true;
+    } else if (flag == "--help" || flag == "-h") {
+        options.help = true;
+    } else {
+        choose(options, flag);
     }
-    if (options.drivers.empty()) {
-        std::ranges::copy_if(drivers, std::back_inserter(options.drivers), &Driver::by_default);
-    }
+}
+
+void complete_workloads(Options& options) {
     const auto has_driver = [&](const Workload& workload) {
         return std::ranges::any_of(options.drivers,
                                    [&](const Driver& each) { return each.runs(workload.name); });
@@ -97,29 +106,83 @@ Options parse_options(std::span<char*> arguments) {
         orphan != options.workloads.end()) {
         throw std::invalid_argument{fmt::format("none of these drivers runs {}", orphan->name)};
     }
-    if (options.workloads.empty() && options.scheduler_workloads.empty()) {
-        options.scheduler_workloads.assign(scheduler_workloads.begin(), scheduler_workloads.end());
-        std::ranges::copy_if(workloads, std::back_inserter(options.workloads), has_driver);
+    if (options.workloads.empty() && options.probes.empty()) {
+        const Driver widest_peer = find_named(drivers, "driver", "redisson");
+        std::ranges::copy_if(
+            workloads, std::back_inserter(options.workloads), [&](const Workload& each) {
+                return has_driver(each) && (!options.peers || widest_peer.runs(each.name));
+            });
+        std::ranges::copy_if(probes, std::back_inserter(options.probes),
+                             [&](const Probe& each) { return !each.wide && !options.peers; });
     }
+    for (Workload& workload : options.workloads) {
+        workload.threads *= static_cast<std::size_t>(options.scale);
+    }
+}
+
+void complete(Options& options) {
+    if (options.drivers.empty()) {
+        std::ranges::copy_if(drivers, std::back_inserter(options.drivers), [&](const Driver& each) {
+            return each.turn == Turn::always ||
+                   each.turn == (options.peers ? Turn::with_peers : Turn::without_peers);
+        });
+    }
+    if (options.settings.empty()) {
+        options.settings = {{}, {.delay = 1ms}, {.replicas = 1}};
+        options.settings.resize(options.peers ? 3 : 1);
+    }
+    if (options.peers && options.output.empty()) {
+        options.output = "build/peers";
+    }
+    complete_workloads(options);
+}
+
+} // namespace
+
+Options parse_options(std::span<char*> arguments) {
+    Options options;
+    for (auto next = arguments.begin(); next != arguments.end();) {
+        const std::string_view argument = *next++;
+        const std::string_view flag = argument.substr(0, argument.find('='));
+        apply(options, flag, [&]() -> std::string_view {
+            if (flag != argument) {
+                return argument.substr(flag.size() + 1);
+            }
+            if (next == arguments.end()) {
+                throw std::invalid_argument{fmt::format("{} needs a value", flag)};
+            }
+            return *next++;
+        });
+    }
+    if (options.length == Seconds::zero()) {
+        throw std::invalid_argument{"--seconds must be above 0"};
+    }
+    complete(options);
     return options;
 }
 
 void print_help() {
     const Options defaults;
-    fmt::print(R"(usage: ./dev bench [WORKLOAD...] [OPTION...]
+    fmt::print(R"(usage: ./dev bench [WORKLOAD|PROBE|wide...] [OPTION...]
 
 Runs each workload on a private redis-server, with the drivers taking turns.
 
-  --seconds S    the length of one run (default {})
-  --repeats N    runs for each workload and driver (default {})
-  --driver NAME  only these drivers; the first is compared with the others
-  --delay TIME   add this to the round trip, such as 1ms
-  --replicas N   give the server replicas
-  --scale N      N times the threads in each process
+  --seconds S     the length of one run (default {})
+  --repeats N     runs for each workload and driver (default {})
+  --driver NAME   only these drivers; may be repeated
+  --delay TIME    add this to the round trip, such as 1ms
+  --replicas N    give the server replicas
+  --scale N       N times the threads in each process
+  --crowd N       the waiters or parties of a probe (default {})
+  --output PATH   write PATH.json, and a chart of the first setting to PATH.svg
+  --peers         compare with other libraries, check the targets, and write build/peers.*; without
+                  --delay or --replicas, in three settings: plain, 1 ms away, and with a replica
+  --warm-up TIME  the longest that a peer's JIT may take to settle (default {} s)
+  --unshared      give each of a peer's processes its own name, to see the checks fail
 )",
-               defaults.length.count(), defaults.repeats);
+               defaults.length.count(), defaults.repeats, defaults.crowd, defaults.warm_up.count());
     print_names("workloads", workloads);
-    print_names("workloads of the scheduler, which run once for S times N", scheduler_workloads);
+    print_names("probes, which run once for S times N; `wide` is all but the first two", probes);
     print_names("drivers, of which some run only the workloads that suit them", drivers);
 }
 

@@ -1,23 +1,32 @@
 #pragma once
 
 #include "drivers/driver.hpp"
-#include "measure.hpp"
-#include "scheduler.hpp"
+#include "probes/probe.hpp"
+#include "testbed.hpp"
 #include "workload.hpp"
 
 #include <span>
+#include <string>
 #include <vector>
 
 namespace bench {
 
 struct Options {
+    /// With their threads already multiplied by `scale`.
     std::vector<Workload> workloads;
-    std::vector<SchedulerWorkload> scheduler_workloads;
+    std::vector<Probe> probes;
     std::vector<Driver> drivers;
-    Setting setting;
+    std::vector<Setting> settings;
+    Seconds length{0.8};
+    int repeats = 3;
     int scale = 1;
-    Seconds length{1};
-    int repeats = 5;
+    int crowd = 10'000;
+    /// The most for each peer.
+    Seconds warm_up{100};
+    /// A path without its extension.
+    std::string output;
+    bool peers = false;
+    bool unshared = false;
     bool help = false;
 };
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <functional>
@@ -55,40 +54,64 @@ SessionFactory connect_redisson(const Endpoint& server);
 SessionFactory connect_baseline(const Endpoint& server);
 SessionFactory connect_unguarded(const Endpoint& server);
 
+/// When a driver runs without being named.
+enum class Turn : std::uint8_t { always, without_peers, with_peers, never };
+
 /// One contender.
 struct Driver {
+    /// Its library's, and after a slash the variant, if any.
     std::string_view name;
     std::string_view description;
-    /// Called once in each process.
-    SessionFactory (*connect)(const Endpoint&);
-    bool by_default = true;
+    Turn turn = Turn::without_peers;
     /// The workloads that it runs, if not all.
-    std::array<std::string_view, 5> only{};
+    std::string_view only{};
+    /// Called once in each process.
+    SessionFactory (*connect)(const Endpoint&) = nullptr;
+    /// In place of that, a program for `Peer`. Its paths start at the root of the repository.
+    std::string_view command{};
+    /// The program runs the clients of all of a workload's processes.
+    bool one_process = false;
 
+    [[nodiscard]] bool is_peer() const { return connect == nullptr; }
+    [[nodiscard]] bool has_jit() const {
+        return command.starts_with("java") || command.starts_with("node");
+    }
+    [[nodiscard]] std::string_view library() const { return name.substr(0, name.find('/')); }
     [[nodiscard]] bool runs(std::string_view workload) const {
-        return only.front().empty() || std::ranges::count(only, workload) > 0;
+        return only.empty() || only.find(workload) != std::string_view::npos;
     }
 };
 
 inline constexpr std::array drivers{
-    Driver{"latchkey", "this library, with its default options", connect_latchkey},
+    Driver{"latchkey", "this library, with its default options", Turn::always, "",
+           connect_latchkey},
+    Driver{"confirmed", "Lease::release(), which waits for the server", Turn::always, "solo",
+           connect_confirmed},
     Driver{"baseline", "SET NX PX or a counter, a connection per thread, polling every 1 ms",
-           connect_baseline},
-    Driver{"confirmed",
-           "Lease::release(), which waits for the server",
-           connect_confirmed,
-           true,
-           {"solo"}},
+           Turn::always, "", connect_baseline},
     Driver{"async", "the async_ members, with a thread that waits for each callback",
-           connect_async},
-    Driver{"election", "an Election as the lock", connect_election, true, {"handoff"}},
-    Driver{"phaser", "a Phaser as the barrier", connect_phaser, true, {"barrier"}},
-    Driver{"compat",
-           "this library's Redisson-compatible objects",
-           connect_redisson,
-           true,
-           {"solo", "hot", "handoff", "permits", "latch"}},
-    Driver{"unguarded", "never waits; shows that the checks can fail", connect_unguarded, false},
+           Turn::without_peers, "", connect_async},
+    Driver{"election", "an Election as the lock", Turn::without_peers, "handoff", connect_election},
+    Driver{"phaser", "a Phaser as the barrier", Turn::without_peers, "barrier", connect_phaser},
+    Driver{"compat", "this library's Redisson-compatible objects", Turn::without_peers,
+           "solo hot handoff permits latch", connect_redisson},
+    Driver{"unguarded", "never waits; shows that the checks can fail", Turn::never, "",
+           connect_unguarded},
+    Driver{"redisson", "Redisson, with all clients in one JVM", Turn::with_peers,
+           "solo many hot handoff permits latch barrier", nullptr,
+           "java -XX:+UseSerialGC -cp build/peers/redisson:build/redisson/4.8.0/* Driver", true},
+    Driver{"redisson/jvms", "Redisson, with a JVM for each process", Turn::with_peers,
+           "hot handoff permits latch barrier", nullptr,
+           "java -XX:+UseSerialGC -cp build/peers/redisson:build/redisson/4.8.0/* Driver"},
+    Driver{"rueidislock", "rueidislock, woken by key tracking", Turn::with_peers,
+           "solo many hot handoff", nullptr, "build/peers/rueidislock"},
+    Driver{"rueidislock/polling", "rueidislock, polling every 20 ms", Turn::with_peers,
+           "solo many hot handoff", nullptr, "build/peers/rueidislock -polling"},
+    Driver{"redis-semaphore", "redis-semaphore, polling every 10 ms", Turn::with_peers,
+           "solo many hot handoff permits", nullptr,
+           "node build/peers/redis-semaphore/driver.mjs 10"},
+    Driver{"redis-semaphore/1ms", "redis-semaphore, polling every 1 ms", Turn::with_peers,
+           "hot handoff permits", nullptr, "node build/peers/redis-semaphore/driver.mjs 1"},
 };
 
 } // namespace bench

@@ -1,8 +1,6 @@
-#include "scheduler.hpp"
-
 #include "histogram.hpp"
+#include "probe.hpp"
 
-#include <examples/process.hpp>
 #include <latchkey/scheduler.hpp>
 
 #include <fmt/core.h>
@@ -29,7 +27,7 @@ double in_milliseconds(std::chrono::nanoseconds time) {
 } // namespace
 
 // The server is on this machine, so its clock is ours.
-void measure_lateness(const Endpoint& server, Seconds length) {
+void measure_lateness(const Trial& trial) {
     constexpr auto period = 50ms;
     std::mutex mutex;
     Histogram lateness;
@@ -46,14 +44,14 @@ void measure_lateness(const Endpoint& server, Seconds length) {
     };
     std::list<latchkey::Scheduler> replicas;
     while (replicas.size() < 3) {
-        replicas.emplace_back(latchkey::Client{server.url})
+        replicas.emplace_back(latchkey::Client{trial.testbed.endpoint().url})
             .add("lateness", latchkey::FixedRate{period}, job);
     }
     {
         const std::scoped_lock lock{mutex};
         from = std::chrono::ceil<latchkey::Timestamp::duration>(std::chrono::system_clock::now());
     }
-    std::this_thread::sleep_for(std::max<Seconds>(length, 10 * period));
+    std::this_thread::sleep_for(std::max<Seconds>(trial.length, 10 * period));
     replicas.clear();
     if (repeated || ticks.empty()) {
         throw std::runtime_error{repeated ? "a tick ran twice" : "no tick ran"};
@@ -64,9 +62,9 @@ void measure_lateness(const Endpoint& server, Seconds length) {
                (*ticks.rbegin() - *ticks.begin()) / period + 1);
 }
 
-void measure_idleness(const Endpoint& server, Seconds length) {
+void measure_idleness(const Trial& trial) {
     constexpr int jobs = 10'000;
-    latchkey::Scheduler scheduler{latchkey::Client{server.url}};
+    latchkey::Scheduler scheduler{latchkey::Client{trial.testbed.endpoint().url}};
     const auto start = std::chrono::steady_clock::now();
     for (int number = 0; number < jobs; ++number) {
         const latchkey::Cron leap_days{fmt::format("0 {} 1 29 2 ?", number % 60), "Asia/Seoul"};
@@ -74,24 +72,13 @@ void measure_idleness(const Endpoint& server, Seconds length) {
     }
     const Seconds adding = std::chrono::steady_clock::now() - start;
     const std::clock_t before = std::clock();
-    std::this_thread::sleep_for(length);
+    std::this_thread::sleep_for(trial.length);
     const double busy = static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC;
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     fmt::print("  {:.2f}% of a core   {:.1f} MB at the peak   {:.1f} s to add them\n",
-               100 * busy / length.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6,
+               100 * busy / trial.length.count(), static_cast<double>(usage.ru_maxrss) * 1024 / 1e6,
                adding.count());
-}
-
-void report(const SchedulerWorkload& workload, const Endpoint& server, Seconds length) {
-    fmt::print("\n{}: {} (one run of {} s)\n", workload.name, workload.description, length.count());
-    Process process{[&] {
-        workload.run(server, length);
-        return 0;
-    }};
-    if (process.join() != 0) {
-        throw std::runtime_error{fmt::format("{} failed", workload.name)};
-    }
 }
 
 } // namespace bench

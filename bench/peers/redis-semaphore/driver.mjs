@@ -1,0 +1,49 @@
+// Drives redis-semaphore as bench/peers/peer.hpp describes. bench/README.md explains the settings.
+
+import process from "node:process";
+import { createInterface } from "node:readline";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Redis } from "ioredis";
+import { Mutex, Semaphore } from "redis-semaphore";
+
+const options = { retryInterval: Number(process.argv[2]), acquireTimeout: 3_600_000 };
+const now = () => Number(process.hrtime.bigint());
+const say = (line) => process.stdout.write(`${line}\n`);
+const sleepUntil = (time) => sleep(Math.max(time - now(), 0) / 1e6);
+
+async function hold(newLock, index, work, end, journal) {
+    for (let pair = 0, asked = now(); asked < end; pair++, asked = now()) {
+        const lock = newLock(index, pair);
+        await lock.acquire();
+        const granted = now();
+        let left = now();
+        while (left < granted + work) {
+            left = now();
+        }
+        journal.push(index, asked, granted, left);
+        await lock.release();
+    }
+}
+
+const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+for await (const order of input) {
+    const [pattern, name, ...numbers] = order.split(" ");
+    const [port, , first, last, , , permits, work] = numbers.map(Number);
+    const redis = new Redis(port, "127.0.0.1", { enableAutoPipelining: process.env.AP ? process.env.AP == "1" : last > first });
+    const newLock = {
+        new_names: (index, pair) => new Mutex(redis, `lock/${index}/${pair}`, options),
+        one_name: () => new Mutex(redis, name, options),
+        permits: () => new Semaphore(redis, name, permits, options),
+    }[pattern];
+    await redis.ping();
+    say("ready");
+
+    const [start, end] = (await input.next()).value.split(" ").map(Number);
+    const journal = [];
+    await sleepUntil(start);
+    await Promise.all(
+        Array.from({ length: last - first + 1 }, (_, i) => hold(newLock, first + i, work, end, journal)),
+    );
+    await redis.quit();
+    say(`done 0 ${journal.join(" ")}`);
+}
