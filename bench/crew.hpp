@@ -19,7 +19,7 @@ struct Outcome {
     Histogram waits{};
     /// The resident size of the largest process.
     double client_bytes = 0;
-    /// What a JVM spent on compiling.
+    /// How long a JVM's compilers had work.
     Seconds compiling{};
 };
 

@@ -8,7 +8,7 @@
 
 namespace bench {
 
-/// Below this share of a core, a JIT counts as settled.
+/// Below this share of the time, a JIT counts as settled.
 inline constexpr double settled_compiling = 0.05;
 
 /// The figures of one run.
@@ -26,7 +26,7 @@ struct Sample {
     double replica_waits = 0;
     /// The resident size of the largest client process.
     double client_bytes = 0;
-    /// The cores that JVMs kept busy with compiling.
+    /// The share of the time in which a JVM's compilers had work.
     double compiling = 0;
 };
 

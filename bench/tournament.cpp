@@ -9,13 +9,15 @@ void Tournament::warm_up(std::list<Testbed>& testbeds) {
     constexpr Seconds length{0.3};
     for (const Driver& driver : options_.drivers) {
         const auto start = Clock::now();
-        const auto has_time = [&] { return Clock::now() - start < options_.warm_up; };
+        const auto deadline = start + std::chrono::ceil<Clock::duration>(options_.warm_up);
+        const auto has_time = [&] { return Clock::now() < deadline; };
         for (bool settled = !driver.has_jit(); !settled && has_time();) {
             Series pass{driver};
             for (Testbed& testbed : testbeds) {
                 for (const Workload& workload : options_.workloads) {
                     if (driver.runs(workload.name) && has_time()) {
                         run_once(workload, testbed, length, pass);
+                        peers_.at(driver.name).let_compile(deadline);
                     }
                 }
             }

@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <sstream>
 
@@ -81,6 +83,23 @@ public:
         return line;
     }
 
+    /// How long its JVM's compiler threads have run, or been ready to.
+    [[nodiscard]] Seconds compiling() const {
+        double sum = 0;
+        for (const auto& thread :
+             std::filesystem::directory_iterator{fmt::format("/proc/{}/task", child.pid())}) {
+            std::string name;
+            std::getline(std::ifstream{thread.path() / "comm"}, name);
+            double running = 0;
+            double ready = 0;
+            if (name.ends_with("CompilerThre")) {
+                std::ifstream{thread.path() / "schedstat"} >> running >> ready;
+            }
+            sum += running + ready;
+        }
+        return Seconds{sum / 1e9};
+    }
+
 private:
     std::pair<Descriptor, Descriptor> ends_ = latchkey::testing::socket_pair();
 
@@ -95,11 +114,7 @@ public:
     PeerCrew(const PeerCrew&) = delete;
     PeerCrew& operator=(const PeerCrew&) = delete;
 
-    ~PeerCrew() override {
-        for (const auto& process : peer_.processes_) {
-            process->child.signal(SIGSTOP);
-        }
-    }
+    ~PeerCrew() override { peer_.signal_all(SIGSTOP); }
 
     void start(Seconds length) override {
         const std::size_t all = workload_.all_threads();
@@ -108,6 +123,7 @@ public:
             enlist(first, std::min(first + each, all) - 1);
         }
         hear_all(Clock::now());
+        compiled_ = compiling();
         const auto start = Clock::now() + slack;
         const auto end = start + std::chrono::ceil<Clock::duration>(length) + slack;
         give_up_ = end + patience * static_cast<int>((workload_.parties() + 63) / 64);
@@ -123,6 +139,7 @@ public:
 
     void end_measuring() override {
         to_ = Clock::now();
+        compiled_ = compiling() - compiled_;
         for (const PeerProcess* member : members_) {
             bytes_ = std::max(bytes_, resident_bytes(member->child.pid()));
         }
@@ -130,24 +147,29 @@ public:
 
     Outcome finish() override {
         std::vector<Entry> journal;
-        Seconds compiling{};
         for (const std::string& answer : hear_all(give_up_)) {
             std::istringstream words{answer};
             std::string verdict;
-            std::int64_t milliseconds = 0;
-            if (!(words >> verdict >> milliseconds)) {
+            if (words >> verdict; verdict != "done") {
                 throw Stalled{};
             }
-            compiling += std::chrono::milliseconds{milliseconds};
             std::copy(std::istream_iterator<Entry>{words}, {}, std::back_inserter(journal));
         }
         Outcome outcome = audit(workload_, std::move(journal), from_, to_);
         outcome.client_bytes = bytes_;
-        outcome.compiling = compiling;
+        outcome.compiling = compiled_;
         return outcome;
     }
 
 private:
+    [[nodiscard]] Seconds compiling() const {
+        Seconds mean{};
+        for (const PeerProcess* member : members_) {
+            mean += member->compiling() / members_.size();
+        }
+        return mean;
+    }
+
     void enlist(std::size_t first, std::size_t last) {
         if (members_.size() == peer_.processes_.size()) {
             peer_.processes_.push_back(std::make_unique<PeerProcess>(peer_.driver_.command));
@@ -179,12 +201,35 @@ private:
     Clock::time_point from_;
     Clock::time_point to_;
     Clock::time_point give_up_;
+    Seconds compiled_{};
     double bytes_ = 0;
 };
 
 Peer::Peer(const Driver& driver, bool unshared) : driver_{driver}, unshared_{unshared} {}
 
 Peer::~Peer() = default;
+
+void Peer::let_compile(Clock::time_point deadline) {
+    const auto compiling = [&] {
+        Seconds sum{};
+        for (const auto& process : processes_) {
+            sum += process->compiling();
+        }
+        return sum;
+    };
+    signal_all(SIGCONT);
+    for (Seconds before{-1}; compiling() - before > slack / 10 && Clock::now() < deadline;) {
+        before = compiling();
+        std::this_thread::sleep_for(slack);
+    }
+    signal_all(SIGSTOP);
+}
+
+void Peer::signal_all(int number) {
+    for (const auto& process : processes_) {
+        process->child.signal(number);
+    }
+}
 
 std::unique_ptr<Crew> Peer::crew(const Workload& workload, const Endpoint& server) {
     return std::make_unique<PeerCrew>(*this, workload, server);

@@ -16,7 +16,7 @@ class PeerProcess;
 ///     in   PATTERN NAME PORT REPLICA_PORT FIRST LAST PER_CLIENT PARTIES PERMITS WORK SETTLING
 ///     out  ready
 ///     in   START END GIVE_UP
-///     out  done COMPILING_MS [THREAD ASKED GRANTED LEFT]...      or: stalled
+///     out  done [THREAD ASKED GRANTED LEFT]...      or: stalled
 ///
 /// A process runs the threads FIRST to LAST, with a client for each PER_CLIENT of them, and notes
 /// each operation as an `Entry`. Times are nanoseconds of `CLOCK_MONOTONIC`. The rest is as in
@@ -31,8 +31,13 @@ public:
 
     std::unique_ptr<Crew> crew(const Workload& workload, const Endpoint& server);
 
+    /// Lets JVMs compile what they have queued, which they hardly get to beside 64 threads.
+    void let_compile(Clock::time_point deadline);
+
 private:
     class PeerCrew;
+
+    void signal_all(int number);
 
     Driver driver_;
     bool unshared_;

@@ -17,7 +17,7 @@ Json describe(const Sample& sample) {
             {"server_commands", sample.server_commands},
             {"replica_waits", sample.replica_waits},
             {"client_bytes", sample.client_bytes},
-            {"cores_compiling", sample.compiling}};
+            {"jit_busy", sample.compiling}};
 }
 
 Json describe(const Comparison& comparison, const Series& series) {

@@ -45,5 +45,5 @@ for await (const order of input) {
         Array.from({ length: last - first + 1 }, (_, i) => hold(newLock, first + i, work, end, journal)),
     );
     await redis.quit();
-    say(`done 0 ${journal.join(" ")}`);
+    say(`done ${journal.join(" ")}`);
 }

@@ -3,7 +3,6 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
-import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -63,12 +62,10 @@ public final class Driver {
     private static void run(List<Worker> workers, long[] times) throws InterruptedException {
         start = times[0];
         end = times[1];
-        long compiled = ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
         workers.forEach(Thread::start);
         for (Worker worker : workers) {
             TimeUnit.NANOSECONDS.timedJoin(worker, times[2] - System.nanoTime());
         }
-        compiled = ManagementFactory.getCompilationMXBean().getTotalCompilationTime() - compiled;
         if (workers.stream().anyMatch(Thread::isAlive)) {
             workers.forEach(Thread::interrupt);
             System.out.println("stalled");
@@ -76,7 +73,7 @@ public final class Driver {
         }
         StringBuilder text = new StringBuilder();
         workers.forEach(worker -> worker.journal.build().forEach(n -> text.append(n).append(' ')));
-        System.out.println("done " + compiled + " " + text);
+        System.out.println("done " + text);
     }
 
     private static long[] numbers(String words) {

@@ -63,7 +63,7 @@ func run(locker rueidislock.Locker, o *order, output *bufio.Writer) {
 		fmt.Fprint(output, "stalled")
 		return
 	}
-	fmt.Fprint(output, "done 0")
+	fmt.Fprint(output, "done")
 	for _, journal := range journals {
 		for _, number := range journal {
 			fmt.Fprint(output, " ", number)
