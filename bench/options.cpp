@@ -14,7 +14,7 @@
 namespace bench {
 namespace {
 
-using namespace std::chrono_literals;
+using namespace std::literals;
 
 template <class Table>
 auto find_named(const Table& table, std::string_view kind, std::string_view name) {
@@ -86,13 +86,11 @@ void apply(Options& options, std::string_view flag,
         options.warm_up = parse_time(flag, value(), 1h);
     } else if (flag == "--output") {
         options.output = value();
-    } else if (flag == "--peers") {
-        options.peers = true;
     } else if (flag == "--unshared") {
         options.unshared = true;
     } else if (flag == "--help" || flag == "-h") {
         options.help = true;
-    } else {
+    } else if (flag != "--peers") {
         choose(options, flag);
     }
 }
@@ -131,9 +129,6 @@ void complete(Options& options) {
         options.settings = {{}, {.delay = 1ms}, {.replicas = 1}};
         options.settings.resize(options.peers ? 3 : 1);
     }
-    if (options.peers && options.output.empty()) {
-        options.output = "build/peers";
-    }
     complete_workloads(options);
 }
 
@@ -141,6 +136,12 @@ void complete(Options& options) {
 
 Options parse_options(std::span<char*> arguments) {
     Options options;
+    if (std::ranges::count(arguments, "--peers"sv) > 0) {
+        options.peers = true;
+        options.length = 700ms;
+        options.repeats = 3;
+        options.output = "build/peers";
+    }
     for (auto next = arguments.begin(); next != arguments.end();) {
         const std::string_view argument = *next++;
         const std::string_view flag = argument.substr(0, argument.find('='));
@@ -167,8 +168,8 @@ void print_help() {
 
 Runs each workload on a private redis-server, with the drivers taking turns.
 
-  --seconds S     the length of one run (default {})
-  --repeats N     runs for each workload and driver (default {})
+  --seconds S     the length of one run (default {}, or less with --peers)
+  --repeats N     runs for each workload and driver (default {}, or fewer with --peers)
   --driver NAME   only these drivers; may be repeated
   --delay TIME    add this to the round trip, such as 1ms
   --replicas N    give the server replicas

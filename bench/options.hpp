@@ -17,8 +17,8 @@ struct Options {
     std::vector<Probe> probes;
     std::vector<Driver> drivers;
     std::vector<Setting> settings;
-    Seconds length{0.8};
-    int repeats = 3;
+    Seconds length{1};
+    int repeats = 5;
     int scale = 1;
     int crowd = 10'000;
     /// The most for each peer.

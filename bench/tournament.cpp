@@ -6,34 +6,46 @@
 namespace bench {
 
 void Tournament::warm_up(std::list<Testbed>& testbeds) {
-    constexpr Seconds length{0.3};
     for (const Driver& driver : options_.drivers) {
+        if (!driver.has_jit() || options_.warm_up == Seconds::zero()) {
+            continue;
+        }
         const auto start = Clock::now();
         const auto deadline = start + std::chrono::ceil<Clock::duration>(options_.warm_up);
-        const auto has_time = [&] { return Clock::now() < deadline; };
-        for (bool settled = !driver.has_jit(); !settled && has_time();) {
-            Series pass{driver};
-            for (Testbed& testbed : testbeds) {
-                for (const Workload& workload : options_.workloads) {
-                    if (driver.runs(workload.name) && has_time()) {
-                        run_once(workload, testbed, length, pass);
-                        peers_.at(driver.name).let_compile(deadline);
-                    }
-                }
-            }
-            double compiling = 0;
-            for (const Sample& sample : pass.samples) {
-                compiling += sample.compiling / static_cast<double>(pass.samples.size());
-            }
-            settled = compiling < settled_compiling;
-            if (compiling > 0 && (settled || !has_time())) {
-                fmt::print(
-                    "After {:.0f} s of warming up, the JIT of {} is busy {:.0f}% of the time.\n",
-                    Seconds{Clock::now() - start}.count(), driver.name, 100 * compiling);
-                std::fflush(stdout);
+        double busy = 1;
+        while (busy >= settled_compiling && Clock::now() < deadline) {
+            busy = rehearse(driver, testbeds, deadline);
+        }
+        fmt::print("Warmed up {} for {:.0f} s.\n", driver.name,
+                   Seconds{Clock::now() - start}.count());
+        std::fflush(stdout);
+    }
+}
+
+double Tournament::rehearse(const Driver& driver, std::list<Testbed>& testbeds,
+                            Clock::time_point deadline) {
+    Series pass{driver};
+    const auto run = [&](const Workload& workload, Testbed& testbed, Seconds length) {
+        if (Clock::now() < deadline) {
+            run_once(workload, testbed, length, pass);
+            peers_.at(driver.name).let_compile(deadline);
+        }
+    };
+    // A process that mostly waits for a lock would take minutes to call its code often enough.
+    constexpr Workload drill{"drill", "", Pattern::new_names, 8, 1};
+    run(drill, testbeds.front(), Seconds{3});
+    for (Testbed& testbed : testbeds) {
+        for (const Workload& workload : options_.workloads) {
+            if (driver.runs(workload.name)) {
+                run(workload, testbed, Seconds{0.3});
             }
         }
     }
+    double busy = 0;
+    for (const Sample& sample : pass.samples) {
+        busy += sample.compiling / static_cast<double>(pass.samples.size());
+    }
+    return busy;
 }
 
 Comparison Tournament::compare(const Workload& workload, Testbed& testbed) {

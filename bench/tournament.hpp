@@ -21,6 +21,8 @@ public:
     Comparison compare(const Workload& workload, Testbed& testbed);
 
 private:
+    /// One pass. Returns the share of it in which a JVM's compilers had work.
+    double rehearse(const Driver& driver, std::list<Testbed>& testbeds, Clock::time_point deadline);
     void run_once(const Workload& workload, Testbed& testbed, Seconds length, Series& series);
 
     const Options& options_;

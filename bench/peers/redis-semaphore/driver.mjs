@@ -11,6 +11,11 @@ const now = () => Number(process.hrtime.bigint());
 const say = (line) => process.stdout.write(`${line}\n`);
 const sleepUntil = (time) => sleep(Math.max(time - now(), 0) / 1e6);
 
+// They outlast a run, as new ones would make V8 discard code that it has optimised.
+const clients = {};
+const connect = (port, enableAutoPipelining) =>
+    (clients[[port, enableAutoPipelining]] ??= new Redis(port, "127.0.0.1", { enableAutoPipelining }));
+
 async function hold(newLock, index, work, end, journal) {
     for (let pair = 0, asked = now(); asked < end; pair++, asked = now()) {
         const lock = newLock(index, pair);
@@ -29,7 +34,7 @@ const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 for await (const order of input) {
     const [pattern, name, ...numbers] = order.split(" ");
     const [port, , first, last, , , permits, work] = numbers.map(Number);
-    const redis = new Redis(port, "127.0.0.1", { enableAutoPipelining: process.env.AP ? process.env.AP == "1" : last > first });
+    const redis = connect(port, pattern === "new_names" && last > first);
     const newLock = {
         new_names: (index, pair) => new Mutex(redis, `lock/${index}/${pair}`, options),
         one_name: () => new Mutex(redis, name, options),
@@ -44,6 +49,6 @@ for await (const order of input) {
     await Promise.all(
         Array.from({ length: last - first + 1 }, (_, i) => hold(newLock, first + i, work, end, journal)),
     );
-    await redis.quit();
     say(`done ${journal.join(" ")}`);
 }
+process.exit();

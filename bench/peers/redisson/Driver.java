@@ -22,8 +22,10 @@ import org.redisson.config.SubscriptionMode;
 
 /** Drives Redisson as bench/peers/peer.hpp describes. bench/README.md explains the settings. */
 public final class Driver {
-    private static final EventLoopGroup NETWORK =
-            new MultiThreadIoEventLoopGroup(Integer.getInteger("nt", 1), NioIoHandler.newFactory());
+    private static final EventLoopGroup ONE_THREAD =
+            new MultiThreadIoEventLoopGroup(1, NioIoHandler.newFactory());
+    private static final EventLoopGroup TWO_THREADS =
+            new MultiThreadIoEventLoopGroup(2, NioIoHandler.newFactory());
     /** They outlast a run, as a server's would. */
     private static final Map<String, RedissonClient> CLIENTS = new HashMap<>();
 
@@ -81,13 +83,16 @@ public final class Driver {
     }
 
     private static RedissonClient connect(Order order) {
-        Config config = new Config().setEventLoopGroup(NETWORK).setThreads(1);
+        int threads = order.threadsPerClient();
+        Config config = new Config().setEventLoopGroup(threads == 1 ? ONE_THREAD : TWO_THREADS);
         String address = "redis://127.0.0.1:" + order.port();
         if (order.replicaPort() == 0) {
             config.useSingleServer().setAddress(address).setPingConnectionInterval(0)
-                    .setConnectionMinimumIdleSize(1).setConnectionPoolSize(Integer.getInteger("pool", 64));
+                    .setConnectionMinimumIdleSize(threads).setConnectionPoolSize(threads + 2);
         } else {
             config.useMasterSlaveServers().setMasterAddress(address).setPingConnectionInterval(0)
+                    .setMasterConnectionMinimumIdleSize(threads)
+                    .setMasterConnectionPoolSize(threads + 2)
                     .addSlaveAddress("redis://127.0.0.1:" + order.replicaPort())
                     .setReadMode(ReadMode.MASTER).setSubscriptionMode(SubscriptionMode.MASTER);
         }
@@ -109,7 +114,8 @@ public final class Driver {
         Worker(Order order, int index) {
             this.order = order;
             this.index = index;
-            String key = order.port() + "/" + (index - order.first()) / order.threadsPerClient();
+            int threads = order.threadsPerClient();
+            String key = order.port() + "/" + threads + "/" + (index - order.first()) / threads;
             client = CLIENTS.computeIfAbsent(key, unused -> connect(order));
             if (order.pattern().equals("permits")) {
                 client.getSemaphore(order.name()).trySetPermits(order.permits());

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"runtime"
 	"strconv"
 	"sync"
 	"time"
@@ -80,6 +81,11 @@ func main() {
 		if _, err := fmt.Fscan(input, &o.pattern, &o.name, &o.port, &o.replicaPort, &o.first,
 			&o.last, &o.perClient, &o.parties, &o.permits, &o.work, &o.settling); err != nil {
 			return
+		}
+		if o.pattern == "new_names" && o.last > o.first {
+			runtime.SetDefaultGOMAXPROCS()
+		} else {
+			runtime.GOMAXPROCS(1)
 		}
 		locker, err := rueidislock.NewLocker(rueidislock.LockerOption{
 			ClientOption: rueidis.ClientOption{
