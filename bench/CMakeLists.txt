@@ -13,8 +13,11 @@ add_executable(latchkey_bench
   drivers/unguarded.cpp
   peers/journal.cpp
   peers/peer.cpp
+  probes/command_line.cpp
+  probes/crowds.cpp
   probes/probe.cpp
   probes/scheduler.cpp
+  probes/shards.cpp
   report/chart.cpp
   report/comparison.cpp
   report/json.cpp
@@ -23,9 +26,17 @@ add_executable(latchkey_bench
 target_include_directories(latchkey_bench PRIVATE . ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(latchkey_bench
   PRIVATE latchkey::latchkey fmt::fmt hiredis::hiredis nlohmann_json::nlohmann_json)
+target_compile_definitions(latchkey_bench PRIVATE LATCHKEY_PROGRAM="$<TARGET_FILE:latchkey_cli>")
+add_dependencies(latchkey_bench latchkey_cli)
 
 if(LATCHKEY_BUILD_TESTS)
   add_test(NAME Bench.RunsEveryWorkload COMMAND latchkey_bench --seconds 0.05 --repeats 1)
+  add_test(NAME Bench.RunsWithADelayAndAReplica COMMAND latchkey_bench solo --driver latchkey
+    --delay 1ms --replicas 1 --seconds 0.05 --repeats 1 --output ${CMAKE_CURRENT_BINARY_DIR}/report)
+  set_tests_properties(Bench.RunsWithADelayAndAReplica PROPERTIES
+    FAIL_REGULAR_EXPRESSION "a round trip takes [0-9.]+ us;no WAIT")
+  add_test(NAME Bench.RunsTheQuickProbes COMMAND latchkey_bench
+    queue parties audience commands footprint --crowd 20 --seconds 0.05 --repeats 1)
   set(tests Bench.RunsEveryWorkload)
 
   foreach(workload handoff readers multi latch barrier)

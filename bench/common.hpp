@@ -1,15 +1,19 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unistd.h>
 
 #include <chrono>
 #include <fstream>
 #include <functional>
+#include <iterator>
+#include <sstream>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <thread>
+#include <vector>
 
 namespace bench {
 
@@ -25,6 +29,11 @@ inline std::string format_time(Seconds time) {
     const double value = in_millis ? micros / 1e3 : micros;
     const int decimals = (value < 100 ? 1 : 0) + (value < 10 ? 1 : 0);
     return fmt::format("{:.{}f} {}", value, decimals, in_millis ? "ms" : "us");
+}
+
+inline std::vector<std::string> split_words(std::string_view text) {
+    std::istringstream stream{std::string{text}};
+    return {std::istream_iterator<std::string>{stream}, {}};
 }
 
 inline double resident_bytes(pid_t process) {

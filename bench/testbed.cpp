@@ -133,4 +133,23 @@ std::string Testbed::server_version() {
     return valkey == "0" ? "Redis " + after(info, "redis_version:") : "Valkey " + valkey;
 }
 
+void Testbed::log_slow_scripts() {
+    primaries_.front().call(
+        {"CONFIG", "SET", "slowlog-log-slower-than", "500", "slowlog-max-len", "100000"});
+}
+
+std::string Testbed::longest_script() {
+    constexpr std::string_view summarise_log = R"(
+        local longest, too_long = 0, 0
+        for _, entry in ipairs(redis.call('SLOWLOG', 'GET', -1)) do
+            longest = math.max(longest, entry[3])
+            too_long = too_long + (entry[3] > 10000 and 1 or 0)
+        end
+        return longest == 0 and 'no script over 0.5 ms'
+            or string.format('longest script %.1f ms, %d over 10 ms', longest / 1000, too_long))";
+    std::string summary = primaries_.front().call({"EVAL", summarise_log, "0"}).text;
+    primaries_.front().call({"SLOWLOG", "RESET"});
+    return summary;
+}
+
 } // namespace bench

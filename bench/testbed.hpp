@@ -48,6 +48,11 @@ public:
     Load load();
     std::string server_version();
 
+    void log_slow_scripts();
+    /// Describes the longest on the first primary since the last call. The server counts the time
+    /// in which it was off the processor too.
+    std::string longest_script();
+
 private:
     void add_replica();
     void form_cluster();

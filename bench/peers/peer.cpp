@@ -45,11 +45,6 @@ std::string_view pattern_word(const Workload& workload) {
     }
 }
 
-std::vector<std::string> split_words(std::string_view text) {
-    std::istringstream stream{std::string{text}};
-    return {std::istream_iterator<std::string>{stream}, {}};
-}
-
 } // namespace
 
 class PeerProcess {

@@ -3,7 +3,7 @@
 
 #include <latchkey/scheduler.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/resource.h>
 
@@ -44,7 +44,7 @@ void measure_lateness(const Trial& trial) {
     };
     std::list<latchkey::Scheduler> replicas;
     while (replicas.size() < 3) {
-        replicas.emplace_back(latchkey::Client{trial.testbed.endpoint().url})
+        replicas.emplace_back(latchkey::Client{trial.url()})
             .add("lateness", latchkey::FixedRate{period}, job);
     }
     {
@@ -64,7 +64,7 @@ void measure_lateness(const Trial& trial) {
 
 void measure_idleness(const Trial& trial) {
     constexpr int jobs = 10'000;
-    latchkey::Scheduler scheduler{latchkey::Client{trial.testbed.endpoint().url}};
+    latchkey::Scheduler scheduler{latchkey::Client{trial.url()}};
     const auto start = std::chrono::steady_clock::now();
     for (int number = 0; number < jobs; ++number) {
         const latchkey::Cron leap_days{fmt::format("0 {} 1 29 2 ?", number % 60), "Asia/Seoul"};
