@@ -63,8 +63,7 @@ struct Observation {
 
 engine::Answer call(const sync::PhaserState& state, const redis::Verb& verb,
                     std::initializer_list<std::string_view> expected) {
-    return sync::expect(*state.object,
-                        state.core->engine().call(state.object, verb, state.declaration), expected);
+    return sync::request(state.core->engine(), state.object, verb, state.declaration, expected);
 }
 
 } // namespace

@@ -108,10 +108,15 @@ engine::Outcome<Verdict> read_verdict(const engine::Object& object, const engine
     return Verdict{.passed = Arrival{.generation = answer.number(1), .index = answer.number(2)}};
 }
 
-engine::Answer expect(const engine::Object& object, engine::Answer answer,
-                      std::initializer_list<std::string_view> expected) {
+engine::Answer request(engine::Engine& engine, const std::shared_ptr<const engine::Object>& object,
+                       const redis::Verb& verb, const redis::Fields& fields,
+                       std::initializer_list<std::string_view> expected) {
+    engine::Answer answer = engine.call(object, verb, fields);
+    while (answer.is("again")) {
+        answer = engine.call(object, verb, redis::Fields{fields}.add("since", answer.number(1)));
+    }
     if (std::ranges::find(expected, answer.word(0)) == expected.end()) {
-        std::rethrow_exception(refusal(object, answer));
+        std::rethrow_exception(refusal(*object, answer));
     }
     return answer;
 }

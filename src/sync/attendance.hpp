@@ -42,9 +42,11 @@ void check_ordinal(const engine::Object& object, std::string_view what, std::int
 [[nodiscard]] engine::Outcome<Verdict> read_verdict(const engine::Object& object,
                                                     const engine::Answer& answer);
 
-/// Throws what an answer stands for, unless it is one of those expected.
-engine::Answer expect(const engine::Object& object, engine::Answer answer,
-                      std::initializer_list<std::string_view> expected);
+/// A request that is not a wait, made again for as long as the server is still looking for the
+/// dead. Throws what its answer stands for, unless that is one of those expected.
+engine::Answer request(engine::Engine& engine, const std::shared_ptr<const engine::Object>& object,
+                       const redis::Verb& verb, const redis::Fields& fields,
+                       std::initializer_list<std::string_view> expected);
 
 /// One party's wait for its verdict. A timeout or a stop is only a request to leave: the server
 /// decides between that and the verdict, so that all parties agree on it.

@@ -30,9 +30,8 @@ constexpr redis::Verb reset{.script = script, .name = "reset", .recorded = true}
 
 engine::Answer call(const sync::BarrierState& barrier, const redis::Verb& verb,
                     std::string_view expected) {
-    return sync::expect(*barrier.object,
-                        barrier.core->engine().call(barrier.object, verb, barrier.declaration),
-                        {expected});
+    return sync::request(barrier.core->engine(), barrier.object, verb, barrier.declaration,
+                         {expected});
 }
 
 sync::Agenda agenda_for(const sync::BarrierState& barrier, const Party& party) {

@@ -29,10 +29,9 @@ redis::Fields declaration(const sync::LatchState& latch) {
     return latch.declaration;
 }
 
-engine::Answer call(const sync::LatchState& latch, const redis::Verb& verb, redis::Fields fields,
-                    std::initializer_list<std::string_view> expected) {
-    return sync::expect(*latch.object,
-                        latch.core->engine().call(latch.object, verb, std::move(fields)), expected);
+engine::Answer call(const sync::LatchState& latch, const redis::Verb& verb,
+                    const redis::Fields& fields, std::initializer_list<std::string_view> expected) {
+    return sync::request(latch.core->engine(), latch.object, verb, fields, expected);
 }
 
 struct LatchWait {

@@ -10,6 +10,7 @@ target_link_libraries(test_worker PRIVATE test_exclusive)
 latchkey_add_tests(library_tests
   barrier_network_test.cpp
   barrier_test.cpp
+  barrier_throng_test.cpp
   burst_test.cpp
   client_test.cpp
   fork_test.cpp
@@ -17,6 +18,7 @@ latchkey_add_tests(library_tests
   hold_test.cpp
   input_test.cpp
   latch_test.cpp
+  latch_throng_test.cpp
   lease_test.cpp
   mutex_test.cpp
   pacing_test.cpp

@@ -40,6 +40,7 @@ do
     end)
     local phaser_machine = on_demand(function(machine)
         --#include "sync/lua/parties.lua"
+        --#include "sync/lua/census.lua"
         --#include "sync/lua/waiters.lua"
         --#include "phaser/lua/members.lua"
         machine.on_open = members.drop_dead
@@ -111,13 +112,24 @@ do
         }
     end
 
+    -- Those whose action runs, and then those of later generations.
+    local function all_arrivals()
+        local filled, rest = head.closed[head.filled], head.waiting
+        if not filled or rest.size == 0 then
+            return filled or rest
+        end
+        store.get(filled.last).next, store.get(rest.first).prev = rest.first, filled.last
+        return { first = filled.first, last = rest.last, size = filled.size + rest.size }
+    end
+
     function views.barrier()
-        catch_up(barrier_machine, head.waiting.size)
+        catch_up(barrier_machine, all_arrivals().size)
+        local arrivals = all_arrivals()
         return head.parties and {
             state = head.broken and 'broken' or head.actor and 'running' or head.spent and 'done'
                 or 'counting',
-            cause = head.broken, waiters = head.waiting, generation = head.generation,
-            reached = math.min(head.waiting.size, head.parties), total = head.parties,
+            cause = head.broken, waiters = arrivals, generation = head.generation,
+            reached = math.min(arrivals.size, head.parties), total = head.parties,
         }
     end
 

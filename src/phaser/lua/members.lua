@@ -4,12 +4,13 @@
 --         members                the list of registrations
 --         registered, unarrived  how many of them are counted, and are still to arrive
 --         expected               how many more must join before phase 0 can complete
+--         entering               how many have come during the hook, and are not counted yet
+--         full                   `since` when all have arrived, and if they were `called` to act
 --         actor, token           who runs the hook of this phase, and its token
 --         over                   the verdict for all, once it has terminated or broken
---         sweep_at               no member expires before this
 --         parties, hooked, outlasts, keep   as the creator declared them
--- member  process; due, the phase that it is to arrive in. It has none, and is not counted, if it
---         came during a hook and has yet to be let in, or is `leaving` once it has run the hook.
+-- member  process; due, the phase that it is to arrive in. It has none if it is `entering`, or is
+--         `leaving` once it has run the hook.
 --         awaited, if it is one of the `expected`
 
 local members = {}
@@ -18,13 +19,15 @@ function members.is_full()
     return not (head.over or head.actor) and head.expected == 0 and head.unarrived == 0
 end
 
+function members.is_ready(since)
+    return census.covers(head.members, since)
+end
+
 function members.finish(verdict)
     head.over, head.actor, head.ends = verdict, nil, now + head.keep
-    head.registered, head.unarrived, head.sweep_at = 0, 0, nil
-    for id, member in list.each(head.members) do
-        parties.settle(id, member, verdict)
-    end
-    waiters.settle_all(verdict)
+    head.registered, head.unarrived, head.entering, head.full = 0, 0, 0, nil
+    parties.settle_all('members', verdict)
+    parties.settle_all('waiting', verdict)
 end
 
 function members.terminate()
@@ -32,41 +35,60 @@ function members.terminate()
 end
 
 function members.watch(member)
-    head.sweep_at = math.min(head.sweep_at or member.expires, member.expires)
+    list.watch(head.members, member)
     head.ends = math.max(head.ends, member.expires + head.keep)
 end
 
+local function count(newcomers)
+    head.registered, head.unarrived = head.registered + newcomers, head.unarrived + newcomers
+    head.full = nil
+end
+
 function members.count_in(id, member)
-    member.due, member.awaited = head.phase, head.expected > 0 or nil
+    if head.actor then
+        member.entering, head.entering = true, head.entering + 1
+    else
+        member.due, member.awaited = head.phase, head.expected > 0 or nil
+        head.expected = math.max(0, head.expected - 1)
+        count(1)
+    end
     store.put(id, member)
-    head.registered, head.unarrived = head.registered + 1, head.unarrived + 1
-    head.expected = math.max(0, head.expected - 1)
+end
+
+-- Those who came during a hook are counted all at once, and each record follows when it is next
+-- read. The phase is still the same then, since it waits for them.
+local function let_in(id, member)
+    if member.entering and not head.actor then
+        member.entering, member.due = nil, head.phase
+        store.put(id, member)
+        return true
+    end
 end
 
 function members.count_out(id, member)
     if member.due then
         head.registered = head.registered - 1
         head.unarrived = head.unarrived - (member.due == head.phase and 1 or 0)
-        member.due = nil
-        store.put(id, member)
+    elseif member.entering then
+        head.entering = head.entering - 1
     end
+    member.due, member.entering = nil, nil
+    store.put(id, member)
 end
 
 -- After a hook, or a call to run it that was not taken up.
 local function dismiss_actor()
-    head.actor = nil
-    for id, member in list.each(head.members) do
-        if member.leaving then
-            parties.settle(id, member, format('deregistered %d', member.leaving))
-        elseif not member.due then
-            members.count_in(id, member)
-            push.later(id, member, 'check')
-        end
+    local actor = store.get(head.actor)
+    if actor.leaving then
+        parties.settle(head.actor, actor, format('deregistered %d', actor.leaving))
     end
+    count(head.entering)
+    head.members.stale = head.members.stale or head.entering > 0 or nil
+    head.actor, head.entering = nil, 0
 end
 
 local function advance(terminates)
-    head.phase, head.unarrived = head.phase + 1, head.registered
+    head.phase, head.unarrived, head.full = head.phase + 1, head.registered, nil
     if terminates or head.registered == 0 and not head.outlasts then
         members.terminate()
         return
@@ -74,18 +96,19 @@ local function advance(terminates)
     if head.actor then
         dismiss_actor()
     end
-    local verdict = format('passed %d 0', head.phase)
-    for id, waiter in list.each(head.waiting) do
-        if waiter.phase < head.phase then
-            parties.settle(id, waiter, verdict)
-        end
-    end
+    waiters.begin_phase(head.phase)
 end
 
 -- Completes the phase if it is full. `arrived` is a member that has arrived and is asking now: the
 -- hook goes only to one of those, since any other may be dead.
 function members.proceed(arrived)
     if not members.is_full() then
+        return
+    end
+    head.full = head.full or { since = now }
+    -- The dead complete nothing among themselves, and a hook is told how many parties there are.
+    local needs_census = not arrived or head.hooked and not store.get(arrived).leaving
+    if needs_census and not members.is_ready(head.full.since) then
         return
     elseif head.registered == 0 and not arrived then
         if not head.outlasts then
@@ -95,10 +118,8 @@ function members.proceed(arrived)
         advance()
     elseif arrived then
         head.actor, head.token = arrived, take_tokens(1)
-    else
-        for id, member in list.each(head.members) do
-            push.later(id, member, 'check')
-        end
+    elseif not head.full.called then
+        head.full.called, head.members.stale = true, true
     end
 end
 
@@ -119,6 +140,7 @@ function members.drop(id, member, died, in_hook)
         members.finish('broken hook_lost ' .. member.process)
         return
     end
+    let_in(id, member)
     -- One that died may come back, and would then be taken for two.
     if head.expected > 0 and (died or member.due == head.phase) then
         head.expected = head.expected + 1
@@ -130,21 +152,40 @@ function members.drop(id, member, died, in_hook)
     end
 end
 
--- All go before the phase is looked at, so that the dead complete nothing among themselves.
+local function drop_one_dead(id, member)
+    members.drop(id, member, true, true)
+end
+
 function members.drop_dead()
-    if not head.sweep_at or head.sweep_at > now then
-        return
+    if census.take(head.members, drop_one_dead) then
+        members.proceed()
     end
-    head.sweep_at = nil
-    for id, member in list.each(head.members) do
-        if member.expires > now then
-            members.watch(member)
-        else
-            members.drop(id, member, true, true)
-        end
-        if head.over then
-            return
-        end
+end
+
+-- Returns the member, or else nil and what became of it.
+function members.find(id)
+    local member = parties.find(id, id)
+    if not (member and member.tag) then
+        return nil, member and member.verdict or 'lost'
+    elseif member.expires <= now then -- the sweep has yet to reach it
+        drop_one_dead(id, member)
+        members.proceed()
+        return members.find(id)
     end
-    members.proceed()
+    let_in(id, member)
+    return member
+end
+
+local function rouse(id, member)
+    if let_in(id, member) or members.is_full() and head.hooked then
+        push.later(id, member, 'check')
+    end
+end
+
+function members.save()
+    parties.review(head.members, rouse)
+    if not census.is_current(head.members) then
+        parties.summon(head.members)
+    end
+    waiters.save()
 end

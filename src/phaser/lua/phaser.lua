@@ -5,11 +5,12 @@
 -- Fields that declare the phaser: parties, hooked, outlasts, keep.
 -- Verdicts: passed PHASE TERMINATED | broken CAUSE [PID HOST]
 -- A member's state: member DUE PHASE | act PHASE PARTIES TOKEN | waiting RECHECK_MS, to be let in |
---                   deregistered PHASE | lost | left | a verdict
+--                   filled 0, if it was put off | deregistered PHASE | lost | left | a verdict
 
 --#include "lua/batch.lua"
 --#include "lua/machine.lua"
 --#include "sync/lua/parties.lua"
+--#include "sync/lua/census.lua"
 --#include "sync/lua/waiters.lua"
 --#include "phaser/lua/members.lua"
 
@@ -31,7 +32,7 @@ end
 function machine.on_open()
     if not head.kind then
         parties.start('phaser')
-        head.members = { size = 0 }
+        head.members, head.entering = parties.new_list(), 0
     elseif head.round and head.ends <= now then
         remove('expired')
     else
@@ -39,26 +40,15 @@ function machine.on_open()
     end
 end
 
-function machine.on_close()
-    parties.save(head.round, 0)
-end
+machine.on_close = members.save
 
 -- Until something can happen with no request.
 local function quiet_ms(lease)
-    return (head.sweep_at or head.ends or now + lease) - now
-end
-
--- Returns the member, or else nil and what became of it.
-local function find(id)
-    local member = store.get(id)
-    if member and not member.verdict then
-        return member
-    end
-    return nil, member and member.verdict or 'lost'
+    return census.due_in(head.members) or (head.ends or now + lease) - now
 end
 
 local function state_of(id)
-    local member, fate = find(id)
+    local member, fate = members.find(id)
     if not member then
         return fate
     elseif id == head.actor then
@@ -73,6 +63,8 @@ end
 function verbs.join(id, lease, fields)
     if store.get(id) then
         return verbs.renew(id, lease, {})
+    elseif not members.is_ready(fields.since) then
+        return census.put_off(id, lease, fields)
     elseif not head.round then
         create(fields)
     elseif head.over then
@@ -85,18 +77,20 @@ function verbs.join(id, lease, fields)
     local member = { list = 'members', process = process }
     parties.join(id, member, lease)
     members.watch(member)
-    if not head.actor then
-        members.count_in(id, member)
-    end
+    members.count_in(id, member)
     return state_of(id)
 end
 
 -- Fields: leave, from one that no longer waits to be let in; began, acted. Answers: its state
 function verbs.renew(id, lease, fields)
-    local member = find(id)
-    if member and fields.leave and not member.due then
+    local resumed = census.resume(id, lease, verbs.join)
+    local member = members.find(id)
+    if not member then
+        return resumed or state_of(id)
+    elseif fields.leave and not member.due then
+        members.count_out(id, member)
         parties.settle(id, member, 'left', id)
-    elseif member then
+    else
         parties.extend(id, member, lease)
         members.watch(member)
         members.take_report(id, fields)
@@ -109,7 +103,7 @@ end
 
 -- The phase is named, so a repeat does no harm. Returns a refusal, if any.
 local function arrive(id, phase)
-    local member, fate = find(id)
+    local member, fate = members.find(id)
     if not member then
         return fate
     elseif phase > head.phase then
@@ -128,7 +122,7 @@ end
 
 -- Arrives for the last time. Answers: its state
 function verbs.deregister(id)
-    local member = find(id)
+    local member = members.find(id)
     if member and member.due then
         members.count_out(id, member)
         if id == head.actor or head.hooked and members.is_full() then
@@ -144,8 +138,10 @@ end
 -- The member wants to hear no more.
 -- Fields: leave, 'done' or 'died' if it had joined; began, acted.
 function verbs.quit(id, _, fields)
-    members.take_report(id, fields)
-    local member = find(id)
+    if members.find(id) then
+        members.take_report(id, fields)
+    end
+    local member = members.find(id)
     if member then
         -- One whose join failed never knew that it was a party, so the phaser still expects it.
         local knew = fields.leave == 'done' or fields.leave == 'died'
@@ -177,8 +173,11 @@ end
 
 verbs.forget = waiters.forget
 
+-- These concern the phaser as a whole.
+local whole = {}
+
 -- Answers: open PHASE REGISTERED UNARRIVED | a verdict
-function verbs.status()
+function whole.status()
     if not head.round then
         return 'open 0 0 0'
     end
@@ -186,7 +185,7 @@ function verbs.status()
 end
 
 -- One that nobody has joined yet can be terminated too.
-function verbs.terminate(_, _, fields)
+function whole.terminate(fields)
     if not head.round then
         create(fields)
     end
@@ -197,7 +196,7 @@ function verbs.terminate(_, _, fields)
 end
 
 -- Answers: done | running
-function verbs.reset()
+function whole.reset()
     if head.members.size > 0 then
         return 'running'
     elseif head.round then
@@ -205,5 +204,7 @@ function verbs.reset()
     end
     return 'done'
 end
+
+census.guard(whole, members.is_ready)
 
 return run_batch(machine.answer, machine.finish)

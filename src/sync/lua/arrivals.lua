@@ -4,6 +4,7 @@
 -- Verdicts: passed GENERATION INDEX | broken CAUSE [PID HOST]
 
 --#include "sync/lua/parties.lua"
+--#include "sync/lua/census.lua"
 --#include "sync/lua/generations.lua"
 --#include "sync/lua/brief.lua"
 
@@ -14,7 +15,7 @@ local function start(fields)
     head.parties, head.once, head.ttl = fields.parties, fields.once, fields.ttl
     head.on_leave, head.life = fields.on_leave or 'break', take_tokens(1)
     head.generation, head.known_from, head.broken, head.spent = 0, 0, nil, nil
-    head.absent, head.filled, head.fresh, head.ends = 0, 0, true, now + fields.ttl
+    head.absent, head.fresh, head.ends = 0, true, now + fields.ttl
     store.drop('history')
 end
 
@@ -37,8 +38,9 @@ function machine.on_open()
         parties.start('barrier')
     elseif head.parties then
         brief.take_back()
-        generations.drop_dead()
-        if head.ends <= now and head.waiting.size == head.absent then
+        generations.catch_up()
+        local deserted = head.waiting.size == head.absent and not (head.actor or head.roll)
+        if deserted and head.ends <= now then
             generations.break_all('expired')
             head.parties = nil
         end
@@ -46,31 +48,41 @@ function machine.on_open()
 end
 
 function machine.on_close()
+    if generations.is_filling() or not census.is_current(head.waiting) then
+        parties.summon(head.waiting)
+    end
     parties.save(head.parties, head.parties and brief.hand_over())
 end
 
 local function state_of(id)
-    local party = store.get(id)
+    local party = parties.find(id, id)
     if not party or party.verdict then
         return party and party.verdict or 'broken unknown'
     end
     head.ends = now + head.ttl
     if id == head.actor then
         return generations.call_to_act()
+    elseif generations.is_filling() then
+        return 'filled 0'
     end
-    return format(party.index and 'filled %d' or 'waiting %d', head.sweep_at - now)
+    return format(generations.has_filled(party) and 'filled %d' or 'waiting %d',
+        generations.quiet_ms())
 end
 
 -- What the party called `name` did last in this life of the barrier.
 local function last_seen(name)
     local seen = name and store.get('id:' .. name)
+    if seen and seen.arrival then
+        parties.find(seen.arrival) -- its verdict may be due, which changes the record
+        seen = store.get('id:' .. name)
+    end
     return seen and seen.life == head.life and seen or {}
 end
 
 -- The answer for a party that asks for a generation other than the open one.
 local function answer_out_of_step(wanted, seen)
     -- A barrier with no past takes the parties' word, since it may have expired between phases.
-    if head.fresh and head.waiting.size == 0 then
+    if head.fresh and generations.is_idle() then
         head.generation, head.known_from = wanted, wanted
     elseif wanted > head.generation then
         return head.broken and 'broken ' .. head.broken or format('ahead %d', head.generation)
@@ -83,6 +95,8 @@ end
 function verbs.arrive(id, lease, fields)
     if store.get(id) then
         return verbs.check(id, lease, {})
+    elseif not generations.is_ready(fields.since) then
+        return census.put_off(id, lease, fields)
     end
     local refusal = declare(fields)
     if refusal then
@@ -100,8 +114,9 @@ function verbs.arrive(id, lease, fields)
         name = fields.id, acts = fields.acts, on_leave = fields.on_leave, process = process,
     }
     local earlier = seen.arrival and store.get(seen.arrival)
-    if head.actor and (wanted or earlier and earlier.index) then
-        generations.watch_filled(id, party, lease, earlier and earlier.index)
+    local index = earlier and generations.has_filled(earlier) and earlier.index
+    if head.actor and (wanted or index) then
+        generations.watch_filled(id, party, lease, index)
     elseif head.spent or head.doomed then
         return 'broken ' .. (head.doomed or 'spent')
     else
@@ -125,10 +140,11 @@ end
 -- acted, 'done' or 'failed', from the party that ran the action.
 -- Answers: a verdict | waiting RECHECK_MS | filled RECHECK_MS | act TOKEN | left
 function verbs.check(id, lease, fields)
-    local party = store.get(id)
-    if not party or party.verdict then
-        return state_of(id)
-    elseif fields.leave and not party.index then
+    local resumed = census.resume(id, lease, verbs.arrive)
+    local party = generations.find(id)
+    if not (party and party.tag) then
+        return resumed or state_of(id)
+    elseif fields.leave and not (generations.is_filling() or generations.has_filled(party)) then
         generations.depart(id, party, fields.leave)
         return 'left'
     end
@@ -143,20 +159,23 @@ end
 
 -- The party wants to hear no more. Fields: leave, the cause, in case it still waits.
 function verbs.forget(id, _, fields)
-    local party = store.get(id)
-    if party and not party.verdict then
+    local party = generations.find(id)
+    if party and party.tag then
         generations.depart(id, party, fields.leave or 'stopped')
         party = store.get(id)
     end
-    if party and party.verdict then
+    if party and not party.tag then
         parties.forget(id, party)
     end
     return 'done'
 end
 
-function verbs.create(_, _, fields)
+-- These concern the barrier as a whole.
+local whole = {}
+
+function whole.create(fields)
     local refusal = declare(fields)
-    if head.broken or head.spent and not head.actor or refusal and head.waiting.size == 0 then
+    if head.broken or head.spent and not head.actor or refusal and generations.is_idle() then
         start(fields)
     elseif refusal then
         return refusal
@@ -165,7 +184,7 @@ function verbs.create(_, _, fields)
     return 'done'
 end
 
-function verbs.cancel(_, _, fields)
+function whole.cancel(fields)
     local refusal = declare(fields)
     if not (refusal or head.broken) then
         generations.break_all('cancelled ' .. process)
@@ -174,10 +193,10 @@ function verbs.cancel(_, _, fields)
     return refusal or 'done'
 end
 
-function verbs.reset(_, _, fields)
+function whole.reset(fields)
     local refusal = declare(fields)
     if not refusal then
-        if head.waiting.size > 0 then
+        if not generations.is_idle() then
             generations.break_all('reset ' .. process)
         end
         generations.reopen()
@@ -187,7 +206,8 @@ function verbs.reset(_, _, fields)
 end
 
 -- Answers: count PARTIES | a refusal
-function verbs.count(_, _, fields)
-    return head.parties and (declare(fields) or format('count %d', head.waiting.size - head.filled))
-        or 'count 0'
+function whole.count(fields)
+    return head.parties and (declare(fields) or format('count %d', head.waiting.size)) or 'count 0'
 end
+
+census.guard(whole, generations.is_ready)

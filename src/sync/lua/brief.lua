@@ -35,7 +35,8 @@ do
 
     -- Returns how long the key must outlast head.ends, for arrivals that the short cut counts.
     function brief.hand_over()
-        if head.waiting.size > 0 or head.broken or head.once or head.parties > MAX_PARTIES then
+        if head.waiting.size > 0 or next(head.closed) or head.broken or head.once
+            or head.parties > MAX_PARTIES then
             return 0
         end
         local good_until = math.min(now + LIFE_MS, head.ends)

@@ -26,7 +26,7 @@ end
 
 local function finish()
     head.ends = now + head.keep
-    waiters.settle_all(verdict())
+    parties.settle_all('waiting', verdict())
 end
 
 local function arm(count, fields)
@@ -55,14 +55,14 @@ function machine.on_open()
     if not head.kind then
         parties.start('latch')
     elseif head.ends and head.ends <= now then
-        waiters.settle_all('broken expired')
+        parties.settle_all('waiting', 'broken expired')
         head.round, head.count, head.declared, head.left = nil, nil, nil, nil
         head.cancelled, head.ends = nil, nil
     end
 end
 
 function machine.on_close()
-    parties.save(head.round, 0, function(record)
+    waiters.save(function(record)
         return record.round and record.round ~= head.round
     end)
 end
