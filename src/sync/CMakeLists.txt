@@ -5,6 +5,7 @@ target_sources(latchkey PRIVATE
   election.cpp
   gathering.cpp
   latch.cpp
+  latch_waiter.cpp
   line.cpp
   lockable.cpp
   lookout.cpp

@@ -4,6 +4,7 @@
 #include "scripts/latch.hpp"
 #include "sync/attendance.hpp"
 #include "sync/latch_state.hpp"
+#include "sync/latch_waiter.hpp"
 
 #include <latchkey/limits.hpp>
 
@@ -44,10 +45,10 @@ struct LatchWait {
 
     std::shared_ptr<engine::Wait> start(engine::Engine& engine,
                                         engine::Completion<Raw> done) const {
-        return engine.start<sync::Attendance>(sync::Agenda::repeating(object, latch_verbs::wait,
-                                                                      latch->declaration,
-                                                                      latch_verbs::forget),
-                                              timeout, std::move(done));
+        return engine.start<sync::LatchWaiter>(sync::Agenda::repeating(object, latch_verbs::wait,
+                                                                       latch->declaration,
+                                                                       latch_verbs::forget),
+                                               timeout, std::move(done));
     }
 
     static bool finish(const Raw& verdict) { return verdict.passed.has_value(); }

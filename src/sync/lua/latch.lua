@@ -4,10 +4,11 @@
 -- head       round     unique to this arming; nil while the latch is missing
 --            count     what it was armed with; `declared` is the number that handles state
 --            left, keep, and cancelled, which says by whom
+-- list       spokesmen the id of each client's latest waiter, for the first few clients
 -- "id:NAME"  round     in which that id counted down
 --
 -- Fields of every verb: count, keep and ttl, as the handle states them.
--- Verdicts: passed | broken CAUSE
+-- Verdicts: passed ROUND | broken CAUSE
 
 --#include "lua/batch.lua"
 --#include "lua/machine.lua"
@@ -17,11 +18,38 @@
 local verbs = machine.verbs
 machine.kinds = { latch = true }
 
+local MAX_SPOKESMEN = 16
+
 local function verdict()
     if head.cancelled then
         return 'broken cancelled ' .. head.cancelled
     end
-    return head.left == 0 and 'passed' or nil
+    return head.left == 0 and format('passed %d', head.round) or nil
+end
+
+local function appoint_spokesman(id)
+    local spokesmen, at = head.waiting.spokesmen or {}, 1
+    while at < MAX_SPOKESMEN and string.sub(spokesmen[at] or id, 1, #client) ~= client do
+        at = at + 1
+    end
+    head.waiting.spokesmen, spokesmen[at] = spokesmen, id
+end
+
+-- A waiter that hears that a round has passed tells all of its client's that know that round. If
+-- that reaches everyone, their records can wait.
+local function tell_spokesmen()
+    local spokesmen = head.waiting.spokesmen or {}
+    local reaches_all = #spokesmen < MAX_SPOKESMEN and not head.waiting.stale
+    for _, id in ipairs(spokesmen) do
+        local waiter = store.get(id)
+        if waiter then
+            push.later(id, waiter, verdict())
+        end
+        reaches_all = reaches_all and waiter
+    end
+    if reaches_all then
+        parties.hurry()
+    end
 end
 
 local function finish()
@@ -73,8 +101,11 @@ end
 
 -- Answers: as waiters.wait | waiting RECHECK_MS ROUND | a refusal
 function verbs.wait(id, lease, fields)
-    return waiters.wait(id, lease, fields, admit)
-        or waiters.keep_waiting(head.ends and head.ends - now or lease)
+    local answer = waiters.wait(id, lease, fields, admit)
+    if not answer then
+        appoint_spokesman(id)
+    end
+    return answer or waiters.keep_waiting(head.ends and head.ends - now or lease)
 end
 
 verbs.forget = waiters.forget
@@ -94,6 +125,7 @@ function verbs.count_down(_, _, fields)
     end
     head.left = math.max(0, head.left - fields.amount)
     if head.left == 0 then
+        tell_spokesmen()
         finish()
     end
     return 'counted'

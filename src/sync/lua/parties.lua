@@ -21,6 +21,7 @@ local parties = {}
 
 -- The last that has shown itself to be alive.
 local latest_party
+local is_hurried
 
 function parties.new_list()
     head.tags = head.tags + 1
@@ -97,8 +98,13 @@ function parties.find(id, caller)
     return store.get(id)
 end
 
+-- Leaves the copying of verdicts to later calls.
+function parties.hurry()
+    is_hurried = true
+end
+
 local function drain(members, caller)
-    while members.size > 0 and not store.is_tired() do
+    while members.size > 0 and not (is_hurried or store.is_tired()) do
         parties.find(members.first, caller)
     end
     head.closed[members.tag] = members.size > 0 and members or nil
@@ -153,7 +159,7 @@ function parties.save(exists, spare_ms, is_stale)
     if unfinished then
         parties.summon(unfinished)
     end
-    latest_party = nil
+    latest_party, is_hurried = nil, nil
 
     if exists then
         store.save(head.ends and math.max(head.ends + spare_ms, head.horizon), is_stale)
