@@ -20,6 +20,10 @@ file(REMOVE ${doc}/LICENSE)
 file(GLOB compressed ${doc}/changelog* ${usr}/share/man/*/*)
 execute_process(COMMAND gzip --best --no-name ${compressed} COMMAND_ERROR_IS_FATAL ANY)
 
+if(EXISTS ${usr}/share/zsh)
+  file(RENAME ${usr}/share/zsh/site-functions ${usr}/share/zsh/vendor-completions)
+endif()
+
 # pkg-config leaves out the system's own directories only if they are spelt plainly.
 file(GLOB_RECURSE pc_file ${usr}/lib/latchkey.pc)
 file(READ ${pc_file} pc)
