@@ -25,7 +25,7 @@ set(CPACK_DEBIAN_PACKAGE_SUGGESTS
   "libcctz-dev, libfmt-dev, libhiredis-dev, libssl-dev, redis-server | valkey-server")
 
 if(LATCHKEY_BUILD_SHARED)
-  # CPack's own shlibs comes with scripts that call ldconfig, where Debian wants a trigger.
+  # By hand, as CPack writes no trigger, and takes the program's module for a library.
   set(control ${PROJECT_BINARY_DIR}/debian)
   get_target_property(soversion latchkey_shared SOVERSION)
   file(WRITE ${control}/shlibs "liblatchkey ${soversion} latchkey (>= ${PROJECT_VERSION})\n")
