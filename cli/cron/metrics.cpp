@@ -43,9 +43,9 @@ double in_seconds(std::chrono::duration<double> time) {
 } // namespace
 
 std::string CronMetrics::serve(std::string_view address) {
-    Listener listener = listen_for_scrapes(address);
+    const Listener listener = listen_for_scrapes(address);
     const std::scoped_lock lock{mutex_};
-    exporter_ = std::move(listener.exporter);
+    exporter_ = listener.exporter;
     for (const Metric& each : {metric::disconnects, metric::reconnects, metric::dropped}) {
         exporter_->update({each}, 0);
     }

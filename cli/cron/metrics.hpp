@@ -29,7 +29,7 @@ private:
     void on_job(const JobEvent& event);
 
     std::mutex mutex_;
-    std::unique_ptr<Exporter> exporter_;
+    Exporter* exporter_ = nullptr;
     std::map<std::string, std::set<Series>> jobs_;
 };
 

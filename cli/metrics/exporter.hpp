@@ -3,7 +3,6 @@
 #include <compare>
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -39,8 +38,8 @@ public:
     [[nodiscard]] virtual int port() const = 0;
 };
 
-/// The module's one symbol. `address` is a numeric `HOST:PORT`. Throws if it cannot listen there.
-extern "C" void latchkey_start_exporter(const std::string& address,
-                                        std::unique_ptr<Exporter>& exporter);
+/// The module's one symbol, to be called once. `address` is a numeric `HOST:PORT`. Throws if it
+/// cannot listen there. The exporter serves until the process ends.
+extern "C" Exporter* latchkey_start_exporter(const char* address);
 
 } // namespace latchkey::cli

@@ -6,6 +6,10 @@
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
 
+#include <concepts>
+#include <memory>
+#include <vector>
+
 namespace latchkey::cli {
 namespace {
 
@@ -87,8 +91,10 @@ private:
 
 } // namespace
 
-void latchkey_start_exporter(const std::string& address, std::unique_ptr<Exporter>& exporter) {
-    exporter = std::make_unique<PrometheusExporter>(address);
+// Never destroyed, as stopping the web server takes up to 2 s.
+Exporter* latchkey_start_exporter(const char* address) {
+    static auto* const exporter = new PrometheusExporter{address};
+    return exporter;
 }
 
 } // namespace latchkey::cli

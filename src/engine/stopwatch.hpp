@@ -27,7 +27,7 @@ public:
 
     /// Returns what `wait` does, which `succeeded` judges.
     template <class Function, class Judge>
-    auto time(Function wait, Judge succeeded) const {
+    [[nodiscard]] auto time(Function wait, Judge succeeded) const {
         try {
             auto result = wait();
             on_result(succeeded(result));

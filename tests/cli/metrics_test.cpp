@@ -75,7 +75,7 @@ TEST_F(CliMetrics, ListensOnLoopbackUnlessToldAndRefusesABusyPortBeforeAnyJob) {
     const std::string second = "latchkey cron run crontab --group second --metrics ";
     EXPECT_TRUE(fails(second + address.substr(address.find(':') + 1), 70,
                       "cannot serve metrics on " + address + ": Address already in use"));
-    for (const char* const bad : {"''", "65536", "80,81", "443s", "+80", "::1:80", "localhost"}) {
+    for (const char* const bad : {"''", "65536", "80,81", "443s", "+80", "[::1]:80", "localhost"}) {
         EXPECT_TRUE(fails(second + bad, 64, "--metrics takes PORT")) << bad;
     }
     EXPECT_TRUE(fails("latchkey cron history second/job", 78, "no such job"));
