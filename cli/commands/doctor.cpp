@@ -6,7 +6,7 @@
 #include "report/options.hpp"
 #include "report/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <ranges>

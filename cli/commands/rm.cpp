@@ -7,7 +7,7 @@
 
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace latchkey::cli::rm_command {
 namespace {

@@ -11,6 +11,7 @@
 #include <latchkey/errors.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <poll.h>
 #include <sys/eventfd.h>

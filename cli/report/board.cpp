@@ -3,7 +3,7 @@
 #include "report/summary.hpp"
 #include "report/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

@@ -5,6 +5,7 @@
 #include <latchkey/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <optional>
 #include <span>

@@ -1,15 +1,15 @@
 #include "report/screen.hpp"
 
+#include "environment.hpp"
 #include "output.hpp"
 #include "report/table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 #include <string_view>
 
 namespace latchkey::cli::report {
@@ -18,11 +18,6 @@ namespace {
 // The alternate screen, no cursor and no wrapping; and back.
 constexpr std::string_view take_screen = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 constexpr std::string_view return_screen = "\x1b[?7h\x1b[?25h\x1b[?1049l";
-
-std::string_view variable(const char* name) {
-    const char* const value = std::getenv(name); // NOLINT(concurrency-mt-unsafe)
-    return value == nullptr ? "" : value;
-}
 
 } // namespace
 

@@ -19,7 +19,9 @@
 --#include "inspect/lua/objects.lua"
 --#include "jobs/lua/history.lua"
 
-local key
+-- Opening an object and listing packed records cost no reads, and so would not tire the call.
+local MOST_RECORDS, RECORDS_PER_OBJECT = 256, 4
+local key, records_seen = nil, 0
 
 local function line_of(role, id, record)
     local arrived = head.kind == 'barrier' or head.phase and (record.due or 0) > head.phase
@@ -44,6 +46,7 @@ end
 local function add_members(answer, role, members, fields)
     local count, shown, is_small = members.size, 0, objects.is_small(members)
     for id, record in list.each(resume(members, role, fields.cursor)) do
+        records_seen = records_seen + 1
         if not objects.counts(record) then
             count = count - 1
         elseif fields.full or shown == 0 then
@@ -83,6 +86,7 @@ end
 
 local function describe(fields)
     local view, answer, counts = objects.load(), { false }, { holders = 0, waiters = 0 }
+    records_seen = records_seen + RECORDS_PER_OBJECT
     if not view then
         return 'missing'
     end
@@ -118,6 +122,7 @@ for n = 2, #KEYS do
     local verb, id, lease, json
     verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
     key = KEYS[n]
-    answers[n] = store.is_tired() and 'later' or machine.answer(key, verb, id, lease, json)
+    answers[n] = (store.is_tired() or records_seen >= MOST_RECORDS) and 'later'
+        or machine.answer(key, verb, id, lease, json)
 end
 return answers
