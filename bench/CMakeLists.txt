@@ -32,16 +32,16 @@ add_dependencies(latchkey_bench latchkey_cli)
 if(LATCHKEY_BUILD_TESTS)
   add_test(NAME Bench.RunsEveryWorkload COMMAND latchkey_bench --seconds 0.05 --repeats 1)
   add_test(NAME Bench.RunsWithADelayAndAReplica COMMAND latchkey_bench solo --driver latchkey
-    --delay 1ms --replicas 1 --seconds 0.05 --repeats 1 --output ${CMAKE_CURRENT_BINARY_DIR}/report)
+    --delay 1ms --replicas 1 --seconds 0.3 --repeats 1 --output ${CMAKE_CURRENT_BINARY_DIR}/report)
   set_tests_properties(Bench.RunsWithADelayAndAReplica PROPERTIES
     FAIL_REGULAR_EXPRESSION "a round trip takes [0-9.]+ us;no WAIT")
   add_test(NAME Bench.RunsTheQuickProbes COMMAND latchkey_bench
     queue parties audience commands footprint --crowd 20 --seconds 0.05 --repeats 1)
   set(tests Bench.RunsEveryWorkload)
 
-  foreach(workload handoff readers multi latch barrier)
+  foreach(workload hot handoff permits readers multi latch barrier)
     set(test Bench.CatchesADriverThatDoesNotWait.${workload})
-    add_test(NAME ${test} COMMAND latchkey_bench ${workload} --driver unguarded --seconds 0.2)
+    add_test(NAME ${test} COMMAND latchkey_bench ${workload} --driver unguarded --seconds 0.5)
     set_tests_properties(${test} PROPERTIES PASS_REGULAR_EXPRESSION "should have waited")
     list(APPEND tests ${test})
   endforeach()

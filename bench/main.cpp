@@ -50,6 +50,7 @@ void run_workloads(const Options& options) {
 } // namespace bench
 
 int main(int argc, char** argv) {
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
     try {
         const bench::Options options = bench::parse_options({argv + 1, argv + argc});
         if (options.help) {

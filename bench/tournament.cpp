@@ -1,8 +1,5 @@
 #include "tournament.hpp"
 
-#include <algorithm>
-#include <cstdio>
-
 namespace bench {
 
 void Tournament::warm_up(std::list<Testbed>& testbeds) {
@@ -18,7 +15,6 @@ void Tournament::warm_up(std::list<Testbed>& testbeds) {
         }
         fmt::print("Warmed up {} for {:.0f} s.\n", driver.name,
                    Seconds{Clock::now() - start}.count());
-        std::fflush(stdout);
     }
 }
 
@@ -53,6 +49,14 @@ Comparison Tournament::compare(const Workload& workload, Testbed& testbed) {
     for (const Driver& driver : options_.drivers) {
         if (driver.runs(workload.name)) {
             comparison.contenders.push_back({driver});
+        }
+    }
+    // Holds with nothing inside would hardly ever overlap, even with no lock at all.
+    if (workload.is_contended()) {
+        Workload drowsy = workload;
+        drowsy.nap = std::chrono::milliseconds{1};
+        for (Series unmeasured : comparison.contenders) {
+            run_once(drowsy, testbed, options_.length / 10, unmeasured);
         }
     }
     // Drivers take turns, so that a drift in the machine's speed touches them all alike.

@@ -47,6 +47,7 @@ void hold_new_names(const Worker& worker) {
 void occupy(const Worker& worker, Clock::time_point asked) {
     auto now = Clock::now();
     record(worker, now - asked);
+    std::this_thread::sleep_for(worker.workload.nap);
     for (const auto done = now + worker.workload.work; now < done;) {
         now = Clock::now();
     }

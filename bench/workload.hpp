@@ -29,6 +29,8 @@ struct Workload {
     int permits = 1;
     /// Spent on the processor during each hold.
     std::chrono::microseconds work{0};
+    /// Slept during each hold.
+    std::chrono::milliseconds nap{0};
 
     [[nodiscard]] constexpr std::size_t parties() const { return processes * threads; }
     /// The one after the parties opens the latches.

@@ -171,11 +171,13 @@ private:
         }
         PeerProcess* member = members_.emplace_back(peer_.processes_[members_.size()].get());
         member->child.signal(SIGCONT);
-        member->tell(fmt::format("{} name{} {} {} {} {} {} {} {} {} {}\n", pattern_word(workload_),
-                                 peer_.unshared_ ? first : 0, server_.port, server_.replica_port,
-                                 first, last, workload_.threads, workload_.parties(),
-                                 workload_.permits, nanoseconds(workload_.work),
-                                 nanoseconds(workload_.settling())));
+        const bool alone = peer_.unshared_ && workload_.pattern == Pattern::barrier;
+        member->tell(fmt::format("{} name{} {} {} {} {} {} {} {} {} {} {}\n",
+                                 pattern_word(workload_), peer_.unshared_ ? first : 0, server_.port,
+                                 server_.replica_port, first, last, workload_.threads,
+                                 alone ? 1 : workload_.parties(), workload_.permits,
+                                 nanoseconds(workload_.work), nanoseconds(workload_.settling()),
+                                 nanoseconds(workload_.nap)));
     }
 
     std::vector<std::string> hear_all(Clock::time_point due) {

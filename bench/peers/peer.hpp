@@ -13,7 +13,7 @@ class PeerProcess;
 /// The processes of a driver in another language. They last from run to run, so that what a JIT
 /// has compiled is kept, and are stopped in between. A run is four lines on their standard streams:
 ///
-///     in   PATTERN NAME PORT REPLICA_PORT FIRST LAST PER_CLIENT PARTIES PERMITS WORK SETTLING
+///     in   PATTERN NAME PORT REPLICA_PORT FIRST LAST PER_CLIENT PARTIES PERMITS WORK SETTLING NAP
 ///     out  ready
 ///     in   START END GIVE_UP
 ///     out  done [THREAD ASKED GRANTED LEFT]...      or: stalled

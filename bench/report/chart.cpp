@@ -10,10 +10,10 @@ namespace bench {
 namespace {
 
 constexpr int margin = 20;
-constexpr int panel_width = 440;
+constexpr int panel_width = 460;
 constexpr int line_height = 19;
-constexpr int bar_start = 112;
-constexpr double longest_bar = 180;
+constexpr int bar_start = 120;
+constexpr double longest_bar = 170;
 
 std::string svg_text(int x, int y, std::string_view style, std::string_view content) {
     return fmt::format("<text x='{}' y='{}' class='{}'>{}</text>\n", x, y, style, content);

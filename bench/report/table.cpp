@@ -1,7 +1,5 @@
 #include "report.hpp"
 
-#include <cstdio>
-
 namespace bench {
 namespace {
 
@@ -54,7 +52,6 @@ void print_table(const Comparison& comparison) {
     for (const Series& series : comparison.contenders) {
         print_row(comparison, series);
     }
-    std::fflush(stdout);
 }
 
 void print_legend() {

@@ -16,11 +16,14 @@ const clients = {};
 const connect = (port, enableAutoPipelining) =>
     (clients[[port, enableAutoPipelining]] ??= new Redis(port, "127.0.0.1", { enableAutoPipelining }));
 
-async function hold(newLock, index, work, end, journal) {
+async function hold(newLock, index, { work, nap, end, journal }) {
     for (let pair = 0, asked = now(); asked < end; pair++, asked = now()) {
         const lock = newLock(index, pair);
         await lock.acquire();
         const granted = now();
+        if (nap > 0) {
+            await sleep(nap / 1e6);
+        }
         let left = now();
         while (left < granted + work) {
             left = now();
@@ -33,7 +36,7 @@ async function hold(newLock, index, work, end, journal) {
 const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 for await (const order of input) {
     const [pattern, name, ...numbers] = order.split(" ");
-    const [port, , first, last, , , permits, work] = numbers.map(Number);
+    const [port, , first, last, , , permits, work, , nap] = numbers.map(Number);
     const redis = connect(port, pattern === "new_names" && last > first);
     const newLock = {
         new_names: (index, pair) => new Mutex(redis, `lock/${index}/${pair}`, options),
@@ -44,11 +47,10 @@ for await (const order of input) {
     say("ready");
 
     const [start, end] = (await input.next()).value.split(" ").map(Number);
-    const journal = [];
+    const run = { work, nap, end, journal: [] };
     await sleepUntil(start);
-    await Promise.all(
-        Array.from({ length: last - first + 1 }, (_, i) => hold(newLock, first + i, work, end, journal)),
-    );
-    say(`done ${journal.join(" ")}`);
+    const indices = Array.from({ length: last - first + 1 }, (_, i) => first + i);
+    await Promise.all(indices.map((index) => hold(newLock, index, run)));
+    say(`done ${run.journal.join(" ")}`);
 }
 process.exit();

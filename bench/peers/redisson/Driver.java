@@ -42,6 +42,7 @@ public final class Driver {
         int permits() { return (int) numbers[6]; }
         long work() { return numbers[7]; }
         long settling() { return numbers[8]; }
+        long nap() { return numbers[9]; }
     }
 
     private Driver() {}
@@ -147,6 +148,7 @@ public final class Driver {
         /** Does the work of an operation that has just been granted, and notes it. */
         private void occupy(long asked) {
             long granted = System.nanoTime();
+            LockSupport.parkNanos(order.nap());
             long now;
             do {
                 now = System.nanoTime();

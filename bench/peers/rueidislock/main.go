@@ -26,7 +26,7 @@ func now() int64
 type order struct {
 	pattern, name                                               string
 	port, replicaPort, first, last, perClient, parties, permits int64
-	work, settling, start, end, giveUp                          int64
+	work, settling, nap, start, end, giveUp                     int64
 }
 
 func work(ctx context.Context, locker rueidislock.Locker, o *order, index int64) (journal []int64) {
@@ -39,7 +39,9 @@ func work(ctx context.Context, locker rueidislock.Locker, o *order, index int64)
 		if err != nil {
 			break // only once ctx is cancelled
 		}
-		granted, left := now(), now()
+		granted := now()
+		time.Sleep(time.Duration(o.nap))
+		left := now()
 		for left < granted+o.work {
 			left = now()
 		}
@@ -79,7 +81,7 @@ func main() {
 	for {
 		var o order
 		if _, err := fmt.Fscan(input, &o.pattern, &o.name, &o.port, &o.replicaPort, &o.first,
-			&o.last, &o.perClient, &o.parties, &o.permits, &o.work, &o.settling); err != nil {
+			&o.last, &o.perClient, &o.parties, &o.permits, &o.work, &o.settling, &o.nap); err != nil {
 			return
 		}
 		if o.pattern == "new_names" && o.last > o.first {
