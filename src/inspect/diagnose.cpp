@@ -95,7 +95,7 @@ private:
         }
         const redis::Session session = side_session(engine_);
         std::unique_ptr<redis::Poll> poll;
-        return engine_.block<redis::Locator::Found>([&](auto done) {
+        return engine_.block<redis::Locator::Found>([&](const auto& done) {
             poll = redis::sentinel_locator(session).locate(
                 settings_.connect_timeout.value(), [&poll, done](redis::Locator::Found found) {
                     poll.reset();
