@@ -1,4 +1,5 @@
 #include "family/fixture.hpp"
+#include "library/throng.hpp"
 
 #include <unistd.h>
 
@@ -42,6 +43,15 @@ TEST_F(Elections, HaveOneLeaderWhoseValueAndTermAnyoneCanRead) {
     EXPECT_TRUE(leadership.resign());
     EXPECT_FALSE(theirs.leader());
     EXPECT_EQ(redis.stored_objects(), 0);
+}
+
+TEST_F(Elections, TellAThrongOfWatchersOfTheNewLeader) {
+    Throng<std::optional<Leader>> watchers{[&](int) { return theirs.async_await_change(0); }};
+    ASSERT_FALSE(theirs.leader());
+    const Leadership leadership = mine.campaign("first");
+    for (const auto& leader : watchers.get_all()) {
+        ASSERT_EQ(leader.value().term, leadership.term());
+    }
 }
 
 TEST_F(Elections, ElectInOrderEachWithItsOwnValueAndAHigherTerm) {

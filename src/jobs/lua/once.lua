@@ -3,6 +3,7 @@
 --
 -- head     done      when it succeeded;  ends: when that is forgotten, or nil for never
 --          horizon   no runner or record expires later
+--          succeeded the number of the watchers' change that was the last success
 -- record   loose     this caller is owed the news of a success, even if that is forgotten first
 
 --#include "lua/batch.lua"
@@ -23,7 +24,24 @@ function machine.on_open()
     end
 end
 
+local function is_owed_success(id)
+    local record = store.get(id)
+    return record and (record.loose or record.knows < (head.succeeded or 0))
+end
+
+local function owe_success(id, expires)
+    watchers.remove(id)
+    store.put(id, { loose = true, expires = expires })
+    head.owed_until = math.max(head.owed_until or 0, expires)
+    head.horizon = math.max(head.horizon, expires)
+end
+
 function machine.on_close()
+    watchers.tell(function(id, watcher)
+        if is_owed_success(id) then
+            owe_success(id, watcher.expires)
+        end
+    end)
     head.horizon = math.max(head.horizon, head.runner and head.runner.expires or 0)
     if head.done then
         store.save(head.ends and math.max(head.ends, head.horizon))
@@ -32,18 +50,6 @@ function machine.on_close()
     else
         store.delete()
     end
-end
-
-local function is_owed_success(id)
-    local record = store.get(id)
-    return record and record.loose
-end
-
-local function owe_success(id, expires)
-    watchers.remove(id)
-    store.put(id, { loose = true, expires = expires })
-    head.owed_until = math.max(head.owed_until or 0, expires)
-    head.horizon = math.max(head.horizon, expires)
 end
 
 -- Asks, or asks again. Answers: a grant | done | busy RECHECK_MS
@@ -81,9 +87,7 @@ function verbs.finish(id, _, fields)
     watchers.notify()
     if fields.succeeded then
         head.done, head.ends = now, fields.keep and now + fields.keep
-        for waiter_id, waiter in list.each(head.watchers) do
-            owe_success(waiter_id, waiter.expires)
-        end
+        head.succeeded = head.watchers.changes
         owe_success(id, now + RECEIPT_MS)
     end
     return 'finished'

@@ -37,6 +37,7 @@ function machine.on_close()
     if not head.kind then
         store.delete()
     else
+        watchers.tell()
         -- A job has no loose records to look for.
         head.tidy_at = now + 1
         store.save(math.max(head.expires, head.runner and head.runner.expires or 0))

@@ -18,10 +18,12 @@ function machine.tell_watchers()
     watchers.remove_expired()
     if head.watchers.size == 0 then
         head.watchers, head.watched = nil, nil
+        return
     elseif term ~= head.watched then
         head.watched = term
         watchers.notify()
     end
+    watchers.tell()
 end
 
 -- Answers: done
