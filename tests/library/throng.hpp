@@ -13,7 +13,7 @@ namespace latchkey::test {
 inline constexpr int throng_size = 600;
 
 /// Long enough for a throng to gather on a loaded machine.
-inline constexpr std::chrono::milliseconds throng_lease = 2s;
+inline constexpr std::chrono::milliseconds throng_lease = 3s;
 
 /// The waits of many parties. The destructor stops them.
 template <class Value>
