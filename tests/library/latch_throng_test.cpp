@@ -1,6 +1,7 @@
 #include "library/throng.hpp"
 
 #include <algorithm>
+#include <memory>
 
 namespace latchkey::test {
 namespace {
@@ -35,10 +36,10 @@ TEST_F(LatchThrong, DoesNotShareItsVerdictWithThoseWhoWaitForTheNextRound) {
     latch.count_down();
     latch.try_set_count(1);
     const auto later = gather();
-    latch.cancel();
     proxy.heal();
-    later->expect_broken("cancel");
     EXPECT_EQ(std::ranges::count(earlier->get_all(), true), throng_size);
+    latch.cancel();
+    later->expect_broken("cancel");
 }
 
 TEST_F(LatchThrong, IsBrokenWhenTheLatchExpires) {
