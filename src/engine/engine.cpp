@@ -74,7 +74,7 @@ void Engine::stop(const std::weak_ptr<Wait>& wait) {
     }
 }
 
-void Engine::submit(redis::Request request) {
+void Engine::submit(redis::Request&& request) {
     if (request.verb->recorded) {
         request.fields.add("recorded", true);
     }

@@ -97,7 +97,7 @@ public:
 
     [[nodiscard]] Driver& driver() { return driver_; }
     [[nodiscard]] bool clustered() const { return session_.clustered; }
-    void submit(redis::Request request);
+    void submit(redis::Request&& request);
     [[nodiscard]] std::uint64_t next_subject() { return ++last_subject_; }
 
     /// Runs users' code on another thread, and then `afterwards` under the lock.

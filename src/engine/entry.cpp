@@ -195,11 +195,11 @@ void Entry::lose_hold() {
     hold_->deadline_ = Hold::ended;
     report_end(*hold_, true);
     hold_->lost_ = true;
-    if (!hold_->stop_source_) {
+    if (!hold_->stop_source_.stop_possible()) {
         end_hold(nullptr);
         return;
     }
-    engine_.notify([source = *hold_->stop_source_] { source.request_stop(); },
+    engine_.notify([source = hold_->stop_source_] { source.request_stop(); },
                    [hold = hold_] { hold->end(nullptr); });
 }
 
@@ -211,8 +211,8 @@ void Entry::end_hold(Completion<bool> confirm) {
     hold->held_throughout_ = intact;
     report_end(*hold, !intact);
     // The holder noticed before the timer did, and other threads may be waiting for the signal.
-    if (!intact && !std::exchange(hold->lost_, true) && hold->stop_source_) {
-        engine_.notify([source = *hold->stop_source_] { source.request_stop(); }, [] {});
+    if (!intact && !std::exchange(hold->lost_, true) && hold->stop_source_.stop_possible()) {
+        engine_.notify([source = hold->stop_source_] { source.request_stop(); }, [] {});
     }
     if (!intact && confirm) {
         std::exchange(confirm, nullptr)(false);

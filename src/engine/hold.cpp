@@ -39,8 +39,11 @@ bool Hold::inherited() const noexcept {
 std::stop_token Hold::stop_token() {
     if (!inherited()) {
         const redis::Loop::Guard guard{engine_.loop()};
-        if (stop_source_ || !lost_) {
-            return (stop_source_ ? *stop_source_ : stop_source_.emplace()).get_token();
+        if (!stop_source_.stop_possible() && !lost_) {
+            stop_source_ = {};
+        }
+        if (stop_source_.stop_possible()) {
+            return stop_source_.get_token();
         }
     }
     const std::stop_source stopped;

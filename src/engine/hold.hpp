@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <stop_token>
 
 namespace latchkey::engine {
@@ -64,7 +63,7 @@ private:
     std::uint64_t token_;
     std::atomic<redis::Instant> deadline_;
     /// Made on demand, since most holds never need one.
-    std::optional<std::stop_source> stop_source_;
+    std::stop_source stop_source_{std::nostopstate};
     /// Set while it is a part of another hold, which then decides when it ends.
     std::weak_ptr<JointHold> whole_;
     bool lost_ = false;

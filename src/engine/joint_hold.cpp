@@ -27,7 +27,7 @@ Completion<bool> when_all(std::size_t count, Completion<bool> done) {
 // With one source for all, the loss of any part runs the holder's stop callbacks.
 std::shared_ptr<JointHold> JointHold::make(Engine& engine, std::uint64_t token, Parts parts) {
     auto whole = std::make_shared<JointHold>(engine, token, std::move(parts));
-    whole->stop_source_.emplace();
+    whole->stop_source_ = {};
     for (const auto& part : whole->parts_) {
         part->stop_source_ = whole->stop_source_;
         part->whole_ = whole;

@@ -1,8 +1,7 @@
 #include "redis/batch.hpp"
 
+#include "redis/join.hpp"
 #include "redis/scan.hpp"
-
-#include <fmt/compile.h>
 
 #include <algorithm>
 
@@ -25,29 +24,31 @@ void Batch::append_to(std::string& out, const Session& session, bool with_source
     append_argument(out, with_source ? "EVAL" : "EVALSHA");
     append_argument(out, with_source ? script().source : script().sha1);
 
-    append_argument(out, static_cast<std::int64_t>(requests.size() + 1));
+    append_argument(out, Digits{requests.size() + 1});
     append_argument(out, session.ledger(bucket()));
     for (const Request& request : requests) {
         append_argument(out, request.key->text);
     }
 
-    // None of these can hold a zero byte: JSON escapes it, and the process is printable.
-    fmt::memory_buffer input;
-    fmt::format_to(fmt::appender{input}, FMT_COMPILE("{}\0{}\0{}\0{}\0{}\0{:d}\0"), session.id,
-                   session.epoch, to_wire(stamp), receipt_floor, session.process, writes);
+    // No text can hold a zero byte: JSON escapes it, and the process is printable.
+    constexpr std::string_view end{"\0", 1};
+    std::string input;
+    input.reserve(128 + (64 * requests.size()));
+    append_all(input, {session.id, end, Digits{session.epoch}, end, Digits{to_wire(stamp)}, end,
+                       Digits{receipt_floor}, end, session.process, end, writes ? "1" : "0", end});
     for (const Request& request : requests) {
-        fmt::format_to(fmt::appender{input}, FMT_COMPILE("{}\0{}:{}\0{}\0{}\0"), request.verb->name,
-                       session.id, request.subject, request.lease.count(), request.fields.json());
+        append_all(input, {request.verb->name, end, session.id, ":", Digits{request.subject}, end,
+                           Digits{request.lease.count()}, end, request.fields.json(), end});
     }
-    append_argument(out, {input.data(), input.size()});
+    append_argument(out, input);
 }
 
 // A reply that is matched to the wrong request could be a wrong grant, so order is not trusted.
 bool Batch::is_answered_by(const Reply& candidate) const {
     const bool lone = candidate.type == Reply::Type::text;
     return requests.size() + 1 == (lone ? 2 : candidate.elements.size()) &&
-           (lone ? cut(candidate.text, ' ').first : candidate[0].text) ==
-               fmt::format_int{to_wire(stamp)}.c_str();
+           (lone ? cut(candidate.text, ' ').first : std::string_view{candidate[0].text}) ==
+               std::string_view{Digits{to_wire(stamp)}};
 }
 
 Reply Batch::take_answer(std::size_t index) {

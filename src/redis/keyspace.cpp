@@ -1,8 +1,7 @@
 #include "redis/keyspace.hpp"
 
+#include "redis/join.hpp"
 #include "redis/scan.hpp"
-
-#include <fmt/compile.h>
 
 #include <array>
 #include <utility>
@@ -17,6 +16,12 @@ std::uint16_t bucket_of(std::string_view name) {
         hash = (hash ^ static_cast<unsigned char>(byte)) * 16777619U;
     }
     return static_cast<std::uint16_t>((hash ^ (hash >> 16U)) % bucket_count);
+}
+
+/// Three hex digits.
+std::string tag_of(std::uint16_t bucket) {
+    constexpr std::string_view hex = "0123456789abcdef";
+    return {hex[(bucket >> 8U) & 0xFU], hex[(bucket >> 4U) & 0xFU], hex[bucket & 0xFU]};
 }
 
 // The cluster specification's rule: CRC-16/XMODEM of the tag, modulo the number of slots.
@@ -54,8 +59,7 @@ std::string_view tag_in(std::uint16_t slot) {
 // The tag comes before the name, so braces in a name mean nothing to the server.
 Key object_key(std::string_view prefix, std::string_view name) {
     const std::uint16_t bucket = bucket_of(name);
-    return {.text = fmt::format(FMT_COMPILE("{}:{{{:03x}}}:{}"), prefix, bucket, name),
-            .bucket = bucket};
+    return {.text = join({prefix, ":{", tag_of(bucket), "}:", name}), .bucket = bucket};
 }
 
 Key foreign_key(std::string text) {
@@ -67,14 +71,12 @@ Key foreign_key(std::string text) {
 }
 
 std::string ledger_key(std::string_view prefix) {
-    return fmt::format(FMT_COMPILE("{}:ledger"), prefix);
+    return join({prefix, ":ledger"});
 }
 
 std::string ledger_key(std::string_view prefix, std::uint16_t bucket) {
-    if (is_foreign(bucket)) {
-        return fmt::format(FMT_COMPILE("{}:ledger:{{{}}}"), prefix, tag_in(slot_of(bucket)));
-    }
-    return fmt::format(FMT_COMPILE("{}:ledger:{{{:03x}}}"), prefix, bucket);
+    return join({prefix, ":ledger:{",
+                 is_foreign(bucket) ? std::string{tag_in(slot_of(bucket))} : tag_of(bucket), "}"});
 }
 
 std::optional<std::uint16_t> bucket_in(std::string_view name) {
@@ -84,7 +86,7 @@ std::optional<std::uint16_t> bucket_in(std::string_view name) {
 
 std::uint16_t slot_of(std::uint16_t bucket) {
     return is_foreign(bucket) ? static_cast<std::uint16_t>(bucket - bucket_count)
-                              : slot_of_tag(fmt::format(FMT_COMPILE("{:03x}"), bucket));
+                              : slot_of_tag(tag_of(bucket));
 }
 
 } // namespace latchkey::redis

@@ -14,7 +14,7 @@ constexpr std::chrono::minutes longest_repeat{5};
 
 } // namespace
 
-void Outbox::push(Request request) {
+void Outbox::push(Request&& request) {
     if (!queue_.empty() && queue_.back().verb == request.verb->absorbs &&
         request.first_sent == never && queue_.back().fields.json().empty() &&
         queue_.back().key->text == request.key->text) {
@@ -24,30 +24,28 @@ void Outbox::push(Request request) {
     queue_.push_back(std::move(request));
 }
 
-std::vector<Request> Outbox::take_wanted() {
+void Outbox::take_wanted() {
     const Instant now = Clock::now();
-    std::vector<Request> taken;
-    taken.reserve(std::min(queue_.size(), max_requests_per_write));
-    while (taken.size() < max_requests_per_write && !queue_.empty()) {
+    taken_.clear();
+    while (taken_.size() < max_requests_per_write && !queue_.empty()) {
         Request request = std::move(queue_.front());
         queue_.pop_front();
         if ((request.verb->recorded || request.verb->perishable) &&
             request.first_sent < now - longest_repeat) {
             request.fail(passing("it was away for too long to tell if the call took effect"));
         } else if (request.is_wanted(now)) {
-            taken.push_back(std::move(request));
+            taken_.push_back(std::move(request));
         }
     }
-    return taken;
 }
 
 std::ranges::subrange<Outbox::Batches::iterator> Outbox::take_write() {
-    std::vector<Request> taken = take_wanted();
+    take_wanted();
     if (session_.clustered) {
-        std::ranges::stable_sort(taken, {}, [](const Request& each) { return each.key->bucket; });
+        std::ranges::stable_sort(taken_, {}, [](const Request& each) { return each.key->bucket; });
     }
     const auto earlier = std::ssize(sent_);
-    for (Request& request : taken) {
+    for (Request& request : taken_) {
         if (std::ssize(sent_) == earlier || !sent_.back().accepts(request, session_)) {
             sent_.emplace_back();
         }

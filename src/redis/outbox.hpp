@@ -18,7 +18,7 @@ public:
 
     explicit Outbox(Session& session) : session_{session} {}
 
-    void push(Request request);
+    void push(Request&& request);
     [[nodiscard]] bool has_queued() const { return !queue_.empty(); }
     [[nodiscard]] bool empty() const { return queue_.empty() && sent_.empty(); }
 
@@ -35,12 +35,14 @@ public:
     void fail_queued(const Failure& failure);
 
 private:
-    [[nodiscard]] std::vector<Request> take_wanted();
+    void take_wanted();
     void stamp(Batch& batch);
 
     Session& session_;
     Batches sent_;
     std::deque<Request> queue_;
+    /// Used within `take_write` only, and kept for its memory.
+    std::vector<Request> taken_;
 };
 
 } // namespace latchkey::redis

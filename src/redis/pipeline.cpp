@@ -28,7 +28,7 @@ Pipeline::Pipeline(Session& session, Locator locator, Events events)
       linger_{session.loop, [this] { hurry(); }}, witnesses_{session, link_.locator()},
       patience_{probe_interval} {}
 
-void Pipeline::submit(Request request) {
+void Pipeline::submit(Request&& request) {
     // Half, so that a call has time for a second connection.
     const Span most = idle() ? session_.settings.request_timeout.value() / 2 : patience_;
     patience_ = std::min(most, request.patience);

@@ -35,7 +35,7 @@ public:
 
     Pipeline(Session& session, Locator locator, Events events);
 
-    void submit(Request request);
+    void submit(Request&& request);
     [[nodiscard]] std::vector<Request> withdraw(const Outbox::BucketFilter& leaves);
 
     /// Reads the vitals now, connecting if need be.

@@ -1,5 +1,7 @@
 #include "redis/protocol.hpp"
 
+#include "redis/join.hpp"
+
 #include <fmt/format.h>
 #include <hiredis/read.h>
 
@@ -40,13 +42,6 @@ redisReplyObjectFunctions make_builders() {
     return builders;
 }
 
-void append_length(std::string& out, char marker, std::size_t length) {
-    const fmt::format_int digits{length};
-    out += marker;
-    out.append(digits.data(), digits.size());
-    out += "\r\n";
-}
-
 } // namespace
 
 const Reply& Reply::operator[](std::size_t index) const {
@@ -63,18 +58,11 @@ const Reply& Reply::field(std::string_view name) const {
 }
 
 void append_header(std::string& out, std::size_t arguments) {
-    append_length(out, '*', arguments);
+    append_all(out, {"*", Digits{arguments}, "\r\n"});
 }
 
 void append_argument(std::string& out, std::string_view argument) {
-    append_length(out, '$', argument.size());
-    out += argument;
-    out += "\r\n";
-}
-
-void append_argument(std::string& out, std::int64_t argument) {
-    const fmt::format_int digits{argument};
-    append_argument(out, {digits.data(), digits.size()});
+    append_all(out, {"$", Digits{argument.size()}, "\r\n", argument, "\r\n"});
 }
 
 std::string encode(std::initializer_list<std::string_view> arguments) {

@@ -32,7 +32,6 @@ struct Reply { // NOLINT(misc-no-recursion)
 /// Append RESP to `out`: a command is a header and then that many arguments.
 void append_header(std::string& out, std::size_t arguments);
 void append_argument(std::string& out, std::string_view argument);
-void append_argument(std::string& out, std::int64_t argument);
 [[nodiscard]] std::string encode(std::initializer_list<std::string_view> arguments);
 
 class ProtocolError : public std::runtime_error {

@@ -88,7 +88,7 @@ Locator Router::locator_for(const Endpoint& address) {
     return locator;
 }
 
-void Router::submit(Request request) {
+void Router::submit(Request&& request) {
     const std::uint16_t bucket = request.key->bucket;
     make_room_for(bucket);
     const auto detour = detours_.find(bucket);

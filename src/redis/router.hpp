@@ -27,7 +27,7 @@ public:
 
     Router(Session& session, Events events);
 
-    void submit(Request request);
+    void submit(Request&& request);
 
     /// Counts a record of this client, whose pushes are then listened for.
     void add_record(std::uint16_t bucket);

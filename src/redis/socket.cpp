@@ -136,9 +136,8 @@ private:
                                         return;
                                     }
                                     listener_->on_bytes({buffer_.data(), size});
-                                    if (listener_ != nullptr) {
-                                        read();
-                                    }
+                                    // Later, so that the caller does not wait for an empty read.
+                                    asio::post(loop_.io().context, guarded([this] { read(); }));
                                 }));
     }
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <tuple>
-#include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 namespace latchkey::sync {
@@ -16,21 +16,27 @@ using redis::Clock;
 /// How long a waiter counts on the turns of others before it gets its own place on the server.
 constexpr std::chrono::milliseconds patience_in_line{20};
 
-/// Looks claims up without copying their names.
+/// Looks lines up by their claims.
 struct SameClaim {
-    static auto terms(const Claim* claim) {
-        return std::tie(claim->object->text, claim->kind, claim->permits, claim->weight,
-                        claim->options.lease);
+    using is_transparent = void; // NOLINT(readability-identifier-naming)
+
+    static const Claim& of(const Claim& claim) { return claim; }
+    static const Claim& of(const Line* line) { return line->claim(); }
+    static auto terms(const Claim& claim) {
+        return std::tie(claim.object->text, claim.kind, claim.permits, claim.weight,
+                        claim.options.lease);
     }
-    std::size_t operator()(const Claim* claim) const {
-        return std::hash<std::string>{}(claim->object->text);
+
+    std::size_t operator()(const auto& key) const {
+        return std::hash<std::string>{}(of(key).object->text);
     }
-    bool operator()(const Claim* left, const Claim* right) const {
-        return terms(left) == terms(right);
+    bool operator()(const auto& left, const auto& right) const {
+        return terms(of(left)) == terms(of(right));
     }
 };
 
-using SharedLines = std::unordered_map<const Claim*, std::shared_ptr<Line>, SameClaim, SameClaim>;
+/// Those that have waiters or turns, which keep them alive.
+using SharedLines = std::unordered_set<Line*, SameClaim, SameClaim>;
 
 } // namespace
 
@@ -110,18 +116,18 @@ std::shared_ptr<Line> Line::find(engine::Engine& engine, Claim claim, Mode mode)
         return std::make_shared<Line>(engine, std::move(claim), mode);
     }
     auto& lines = engine.shared<SharedLines>();
-    if (const auto found = lines.find(&claim); found != lines.end()) {
-        found->second->crowded_ = true;
-        return found->second;
+    if (const auto found = lines.find(claim); found != lines.end()) {
+        (*found)->crowded_ = true;
+        return (*found)->shared_from_this();
     }
     auto line = std::make_shared<Line>(engine, std::move(claim), mode);
-    lines.emplace(&line->claim_, line);
+    lines.insert(line.get());
     return line;
 }
 
 Line::Line(engine::Engine& engine, Claim claim, Mode mode)
-    : engine_{engine}, claim_{std::move(claim)}, mode_{mode}, capacity_{claim_.permits.value_or(1)},
-      aging_{engine.loop(), [this] { mark_overdue(); }} {}
+    : engine_{engine}, claim_{std::move(claim)}, capacity_{claim_.permits.value_or(1)},
+      mode_{mode} {}
 
 void Line::join(const std::shared_ptr<Waiter>& waiter) {
     waiter->line_ = shared_from_this();
@@ -203,17 +209,20 @@ void Line::balance() {
         pending_.back()->cancel();
         pending_.pop_back();
     }
-    while (pending_.size() < tickets_for(slots - std::min(slots, turns_))) {
+    while (pending_.size() < tickets_for(slots - std::min<std::size_t>(slots, turns_))) {
         const auto ticket = engine_.start<Ticket>(shared_from_this());
         ticket->position = pending_.insert(pending_.end(), ticket.get());
     }
 
     if (pending_.size() < waiter_count()) {
-        aging_.set_by(recent_.front()->overdue_at_);
+        if (!aging_) {
+            aging_ = std::make_unique<redis::Timer>(engine_.loop(), [this] { mark_overdue(); });
+        }
+        aging_->set_by(recent_.front()->overdue_at_);
     } else if (!has_waiters() && turns_ == 0) {
-        aging_.cancel();
+        aging_.reset();
         if (mode_ == Mode::shared) {
-            engine_.shared<SharedLines>().erase(&claim_);
+            engine_.shared<SharedLines>().erase(this);
         }
     }
 }

@@ -67,15 +67,16 @@ private:
 
     engine::Engine& engine_;
     Claim claim_;
-    Mode mode_;
     Waiters overdue_;
     Waiters recent_;
     std::list<Ticket*> pending_;
-    std::size_t turns_ = 0;
     std::int64_t capacity_;
     std::uint64_t next_token_ = 0;
     std::uint64_t tokens_end_ = 0;
-    redis::Timer aging_;
+    /// Made on demand, since most lines never have a second waiter.
+    std::unique_ptr<redis::Timer> aging_;
+    std::uint32_t turns_ = 0;
+    Mode mode_;
     bool crowded_ = false;
 };
 

@@ -62,13 +62,20 @@ std::int64_t Pool::available() const {
     return call(available_verb, claim.declaration(), "available").number(1);
 }
 
+// They come in the order of their tokens, and a page may repeat some.
 std::vector<Holder> Pool::holders() const {
     std::vector<Holder> holders;
-    auto answer = call(holders_verb, claim.declaration(), "holders");
-    holders.reserve(answer.lines.size());
-    for (std::string& text : answer.lines) {
-        holders.push_back(read_holder({.text = std::move(text)}));
-    }
+    std::optional<std::string> next;
+    do {
+        auto page = call(holders_verb, claim.declaration().add("from", next), "holders");
+        for (std::string& text : page.lines) {
+            Holder holder = read_holder({.text = std::move(text)});
+            if (holders.empty() || holder.token > holders.back().token) {
+                holders.push_back(std::move(holder));
+            }
+        }
+        next = page.word(1);
+    } while (!next->empty());
     return holders;
 }
 

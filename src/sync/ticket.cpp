@@ -15,7 +15,7 @@ namespace latchkey::sync {
 namespace {
 
 /// The bounds of a turn, and so of how long it keeps other processes waiting.
-constexpr std::int64_t max_holds_per_turn = 64;
+constexpr std::int64_t max_holds_per_turn = 128;
 constexpr std::chrono::milliseconds max_turn{5};
 
 /// `lock` is `acquire` for a request that the script's short cut can grant.
@@ -113,13 +113,14 @@ void Ticket::on_grant(const engine::Answer& grant) {
         return;
     }
     granted_token_ = grant.number(1);
-    line_->add_tokens(static_cast<std::uint64_t>(granted_token_), grant.number(2));
+    const std::int64_t span = grant.number(2);
+    line_->add_tokens(static_cast<std::uint64_t>(granted_token_), span);
     if (!is_usable(grant) || !line_->has_token()) {
         cancel();
         line_->on_void(*this);
         return;
     }
-    holds_left_ = grant.number(2) - 1;
+    holds_left_ = static_cast<int>(span) - 1;
     turn_ends_ = redis::Clock::now() + max_turn;
     line_->on_granted(*this, open_hold(line_->take_token(), grant), grant.number(3));
 }

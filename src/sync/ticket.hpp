@@ -42,9 +42,9 @@ private:
 
     std::shared_ptr<Line> line_;
     std::int64_t granted_token_ = 0;
-    std::int64_t holds_left_ = 0;
     redis::Instant turn_ends_{};
     redis::Instant renew_until_ = redis::never;
+    int holds_left_ = 0;
     bool renews_;
     bool downgraded_ = false;
     bool was_queued_ = false;

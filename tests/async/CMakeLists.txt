@@ -8,7 +8,8 @@ latchkey_add_tests(async_tests
   crowd_test.cpp
   family_test.cpp
   gathering_test.cpp
-  lock_test.cpp)
+  lock_test.cpp
+  throng_test.cpp)
 set_source_files_properties(boost/boost_asio_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(async_tests SYSTEM PRIVATE ${asio_INCLUDE_DIR} ${boost_asio_INCLUDE_DIR})
 # Asio 1.22 does not see that clang has coroutines.

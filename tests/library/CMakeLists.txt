@@ -14,6 +14,7 @@ latchkey_add_tests(library_tests
   burst_test.cpp
   client_test.cpp
   fork_test.cpp
+  hand_over_test.cpp
   hold_network_test.cpp
   hold_test.cpp
   input_test.cpp

@@ -20,7 +20,7 @@ for n = 2, #KEYS do
     local key = KEYS[n]
     local verb, id, lease, json
     verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
-    local fits = verb == 'meet' or verb == 'forget'
+    local fits = verb == 'meet' or verb == 'forget' or verb == 'check'
     local answer
 
     if fits and key ~= brief_key and not barrier then
@@ -53,6 +53,10 @@ for n = 2, #KEYS do
 
     if fits and verb == 'forget' then
         answer = 'done'
+    elseif fits and verb == 'check' then
+        local _, before_index = find(passed, id .. '\0', 1, true)
+        answer = before_index
+            and format('passed %d %d', generation - 1, string.byte(passed, before_index + 1))
     elseif fits then
         local index, expires = size - count - 1, now + lease
         -- Only a client that has lost a connection can be repeating itself.

@@ -9,18 +9,17 @@
 local MAX_TEXT, QUEUED = 2048, 'queued 750 1'
 
 local find = string.find
-local pool, granted, token_and_since
+local pool, granted, token, since
 
 for n = 2, #KEYS do
     local key = KEYS[n]
     local verb, id, lease, json, answer, waiters_at
     verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
     local plain = not (pool and pool.is_open(key))
-    local holder_is_caller = '1 ' .. id .. ' '
 
     -- Unlike GET, it does not fail on a hash.
     local text = plain and (verb == 'release' or verb == 'renew') and call('MGET', key)[1]
-    if text and find(text, holder_is_caller, 1, true) == 1 then
+    if text and find(text, '1 ' .. id .. ' ', 1, true) == 1 then
         waiters_at = verb == 'release' and find(text, '\n', 1, true)
         if verb == 'renew' then
             answer = (lease == '0' or call('PEXPIRE', key, lease)) and 'held'
@@ -35,9 +34,8 @@ for n = 2, #KEYS do
 
     -- Tokens have to rise for each name only, so a run of these grants shares one.
     if not granted and (waiters_at or plain and verb == 'lock') then
-        local token = format('%d', next_token)
-        granted, token_and_since = 'granted ' .. token .. ' 1 1', format('%s %d ', token, now)
-        next_token = next_token + 1
+        token, since, next_token = format('%d', next_token), format(' %d ', now), next_token + 1
+        granted = 'granted ' .. token .. ' 1 1'
     end
 
     if waiters_at then
@@ -45,18 +43,19 @@ for n = 2, #KEYS do
         local channel = ledger .. ':' .. string.sub(heir, 1, #client)
         if expires - now > LEAST_LEFT_MS
             and call('SPUBLISH', channel, heir .. ' ' .. its_stamp .. ' ' .. granted) > 0 then
-            text = '1 ' .. heir .. ' ' .. token_and_since .. owner .. string.sub(text, line_end + 1)
+            text = '1 ' .. heir .. ' ' .. token .. since .. owner .. string.sub(text, line_end + 1)
             call('SET', key, text, 'PXAT', expires)
             answer, ledger_changed = 'released', true
         end
     elseif plain and verb == 'lock' then
-        if call('SET', key, holder_is_caller .. token_and_since .. process, 'NX', 'PX', lease) then
+        text = '1 ' .. id .. ' ' .. token .. since .. process
+        if call('SET', key, text, 'NX', 'PX', lease) then
             answer, ledger_changed = granted, true
         else
             text = call('MGET', key)[1] or ''
-            local _, _, holder, token = find(text, '^1 (%x+:%d+) (%d+) ')
+            local _, _, holder, its_token = find(text, '^1 (%x+:%d+) (%d+) ')
             if holder == id then
-                answer = call('PEXPIRE', key, lease) and 'granted ' .. token .. ' 1 1'
+                answer = call('PEXPIRE', key, lease) and 'granted ' .. its_token .. ' 1 1'
             elseif holder and json == '' and #text < MAX_TEXT and lease + 0 > LEAST_LEFT_MS
                 and not find(text, id .. ' ', 1, true)
                 and call('PEXPIRETIME', key) - now > LEAST_LEFT_MS then

@@ -6,7 +6,7 @@
 --         used, fair           the holders' weights added up; how many waiters are fair
 --         places               the last place given out in the queue
 --         horizon              no record expires after this
---         passed_over_until    nor any waiter that is passed over after this
+--         loose, loose_until   at most so many waiters are passed over, and none expires later
 --         revoked_below        holders with a lower token have been told to go
 --         watchers             only while anyone waits for a new leader; see election.lua
 -- record  weight, expires, stamp, process; value, if it is a candidate
@@ -72,7 +72,7 @@ local function enqueue(id, waiter)
         head.places = head.places + 1
         waiter.place = head.places
     end
-    waiter.loose = nil
+    head.loose, waiter.loose = head.loose - (waiter.loose and 1 or 0), nil
     head.fair = head.fair + (waiter.fair and 1 or 0)
     list.insert(head.queue, id, waiter, following)
 end
@@ -86,7 +86,9 @@ local function remove(id, record)
     if record.token then
         head.used = head.used - record.weight
         list.remove(head.holders, id, record)
-    elseif not record.loose then
+    elseif record.loose then
+        head.loose = head.loose - 1
+    else
         dequeue(id, record)
     end
     store.drop(id)
@@ -96,7 +98,8 @@ end
 local function pass_over(id, waiter)
     dequeue(id, waiter)
     waiter.loose = true
-    head.passed_over_until = math.max(head.passed_over_until or 0, waiter.expires)
+    head.loose = head.loose + 1
+    head.loose_until = math.max(head.loose_until, waiter.expires)
     store.put(id, waiter)
 end
 
@@ -164,6 +167,7 @@ end
 local function start()
     head.holders, head.queue = { size = 0 }, { size = 0 }
     head.used, head.fair, head.places, head.horizon = 0, 0, 0, 0
+    head.loose, head.loose_until = 0, 0
 end
 
 function machine.on_open()

@@ -153,10 +153,17 @@ function verbs.available(_, _, fields)
         or format('available %d', math.max(0, room()))
 end
 
--- Answers: an array of holders, then "holder TOKEN SINCE_MS WEIGHT PID HOST" for each
+-- Fields: from, the NEXT of an earlier answer. If that holder has gone, it starts again.
+-- Answers: an array of "holders [NEXT]", then "holder TOKEN SINCE_MS WEIGHT PROCESS" for each
 function verbs.holders(_, _, fields)
     local answer = { declare(fields) or 'holders' }
-    for _, hold in list.each(head.holders) do
+    local resumes = fields.from and (store.get(fields.from) or {}).token
+    local rest = resumes and { first = fields.from, last = head.holders.last } or head.holders
+    for id, hold in list.each(rest) do
+        if store.is_tired() and #answer > 1 then
+            answer[1] = answer[1] .. ' ' .. id
+            break
+        end
         answer[#answer + 1] = describe(hold)
     end
     return answer
