@@ -5,6 +5,7 @@ add_library(latchkey STATIC
   redis/cluster.cpp
   redis/connection.cpp
   redis/detour.cpp
+  redis/dormitory.cpp
   redis/failure.cpp
   redis/fields.cpp
   redis/greeting.cpp

@@ -39,19 +39,18 @@ void Driver::sleep(redis::Loop::Guard& guard, Sleeper& sleeper) {
         lead(guard, sleeper);
         return;
     }
-    sleeper.parked_ = true;
+    const auto bed = sleeper.bed_.emplace(loop_.dormitory().take_bed());
     ++parked_;
     guard.unlock();
-    while (sem_wait(&sleeper.semaphore_) != 0) {
-    }
+    bed.sleep();
 }
 
 void Driver::wake(Sleeper& sleeper) {
     sleeper.done_ = true;
-    if (sleeper.parked_) {
+    if (sleeper.bed_) {
         --parked_;
         served_caller_ = true;
-        loop_.wake(sleeper.semaphore_);
+        loop_.dormitory().call(*sleeper.bed_);
     } else if (&sleeper == leader_ && std::this_thread::get_id() != leading_thread_) {
         loop_.interrupt();
     }

@@ -2,28 +2,19 @@
 
 #include "redis/loop.hpp"
 
-#include <semaphore.h>
-
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <thread>
 
 namespace latchkey::engine {
 
 /// A thread that waits for one event.
 class Sleeper {
-public:
-    Sleeper() { sem_init(&semaphore_, 0, 0); }
-    Sleeper(const Sleeper&) = delete;
-    Sleeper& operator=(const Sleeper&) = delete;
-    ~Sleeper() { sem_destroy(&semaphore_); }
-
-private:
     friend class Driver;
 
-    sem_t semaphore_{};
-    bool parked_ = false;
+    std::optional<redis::Dormitory::Beds> bed_;
     bool done_ = false;
 };
 

@@ -35,11 +35,11 @@ void Loop::Guard::run_deferred() {
 void Loop::Guard::unlock() {
     run_deferred();
     loop_.discarded_.clear();
-    const auto sleepers = std::exchange(loop_.sleepers_, {});
+    const auto called = loop_.dormitory_.take_called();
     locked_ = false;
     loop_.mutex_.unlock();
-    for (sem_t* sleeper : sleepers) {
-        sem_post(sleeper);
+    for (const Dormitory::Beds& beds : called) {
+        beds.wake();
     }
 }
 

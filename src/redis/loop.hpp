@@ -1,8 +1,7 @@
 #pragma once
 
 #include "redis/clock.hpp"
-
-#include <semaphore.h>
+#include "redis/dormitory.hpp"
 
 #include <functional>
 #include <map>
@@ -53,7 +52,8 @@ public:
     void defer(std::function<void()> task) { deferred_.push_back(std::move(task)); }
     /// Keeps an object alive until the guard is released, for one that ends in its own method.
     void discard(std::shared_ptr<void> object) { discarded_.push_back(std::move(object)); }
-    void wake(sem_t& sleeper) { sleepers_.push_back(&sleeper); }
+    /// Those whom it calls are woken when the guard is released.
+    [[nodiscard]] Dormitory& dormitory() { return dormitory_; }
 
     /// Whether a thread is handling events, so that a reply would be noticed at once.
     [[nodiscard]] bool attended() const { return attended_; }
@@ -80,7 +80,7 @@ private:
     Instant alarm_ = never;
     std::vector<std::function<void()>> deferred_;
     std::vector<std::shared_ptr<void>> discarded_;
-    std::vector<sem_t*> sleepers_;
+    Dormitory dormitory_;
     bool attended_ = false;
 };
 

@@ -20,6 +20,7 @@ public:
 
     void push(Request&& request);
     [[nodiscard]] bool has_queued() const { return !queue_.empty(); }
+    [[nodiscard]] std::size_t queued() const { return queue_.size(); }
     [[nodiscard]] bool empty() const { return queue_.empty() && sent_.empty(); }
 
     /// Stamps what should go in the next write, counts it as sent, and returns it.

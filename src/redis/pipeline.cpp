@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 
 /// Two, so that a lone caller's request need not wait for the reply to its last release.
 constexpr int max_writes_in_flight = 2;
+/// So many requests gain little by waiting for more, and would leave the server idle.
+constexpr std::size_t full_write = 32;
+constexpr int max_full_writes_in_flight = 8;
 constexpr Span longest_linger = 20ms;
 
 } // namespace
@@ -85,13 +88,17 @@ void Pipeline::flush() {
     if (probe_due_ || Clock::now() - vitals_asked_ > probe_interval) {
         ask_vitals();
     }
-    // Holding requests back only pays if someone is there to send them when a reply comes.
+    const Pace pace = has_backlog() && has_room() ? send_requests() : Pace::at_once;
+    link_.connection()->flush(pace);
+}
+
+// Holding requests back only pays if someone is there to send them when a reply comes.
+bool Pipeline::has_room() const {
     // A write and its WAIT count as one, until the later of the two is answered.
     const int under_way = std::max(writes_in_flight_, waits_in_flight_);
-    const bool sends =
-        has_backlog() && (under_way < max_writes_in_flight || !session_.loop.attended());
-    const Pace pace = sends ? send_requests() : Pace::at_once;
-    link_.connection()->flush(pace);
+    const bool is_full = outbox_.queued() >= full_write;
+    return under_way < (is_full ? max_full_writes_in_flight : max_writes_in_flight) ||
+           !session_.loop.attended();
 }
 
 Pace Pipeline::send_requests() {

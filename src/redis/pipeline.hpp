@@ -60,6 +60,7 @@ public:
 private:
     void schedule_flush();
     void flush();
+    [[nodiscard]] bool has_room() const;
     [[nodiscard]] Pace send_requests();
     void on_batch_reply(Reply&& reply, Instant stamp);
     void deliver();
