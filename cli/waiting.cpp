@@ -6,7 +6,7 @@
 
 #include <latchkey/errors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -2,7 +2,7 @@
 
 #include <examples/private_server.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>

@@ -8,7 +8,7 @@
 
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

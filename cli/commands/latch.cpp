@@ -8,7 +8,7 @@
 #include <latchkey/errors.hpp>
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace latchkey::cli::latch_command {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

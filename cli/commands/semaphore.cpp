@@ -10,7 +10,7 @@
 #include <latchkey/errors.hpp>
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

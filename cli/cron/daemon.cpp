@@ -9,6 +9,7 @@
 #include <latchkey/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>

@@ -6,6 +6,7 @@
 #include <latchkey/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstdio>
 

@@ -2,7 +2,7 @@
 
 #include <latchkey/scheduler.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

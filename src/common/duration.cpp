@@ -1,7 +1,7 @@
 #include <latchkey/duration.hpp>
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -5,7 +5,7 @@
 
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <unistd.h>
 

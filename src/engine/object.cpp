@@ -4,7 +4,7 @@
 #include <latchkey/limits.hpp>
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

@@ -2,7 +2,7 @@
 
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 

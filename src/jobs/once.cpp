@@ -8,7 +8,7 @@
 
 #include <latchkey/errors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <utility>

@@ -4,6 +4,7 @@
 #include <latchkey/text.hpp>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

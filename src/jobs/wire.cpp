@@ -4,7 +4,7 @@
 
 #include <latchkey/errors.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

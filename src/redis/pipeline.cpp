@@ -3,7 +3,7 @@
 #include "redis/cluster.hpp"
 #include "redis/greeting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

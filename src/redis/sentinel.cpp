@@ -3,7 +3,7 @@
 
 #include <latchkey/text.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

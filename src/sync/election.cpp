@@ -7,7 +7,7 @@
 #include <latchkey/client.hpp>
 #include <latchkey/limits.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

@@ -5,7 +5,7 @@
 #include "scripts/holds.hpp"
 #include "sync/line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

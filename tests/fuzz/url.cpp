@@ -1,7 +1,7 @@
 #include "fuzz.hpp"
 #include "redis/settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 // In place of the real one, which would open whatever files an input names.
 latchkey::redis::Tls::Tls(TlsOptions options) : options_{std::move(options)} {}

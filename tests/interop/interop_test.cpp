@@ -6,7 +6,7 @@
 #include "support/topology/cluster.hpp"
 #include "support/topology/replicated.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -2,7 +2,7 @@
 
 #include "topology/fixture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <list>

@@ -1,6 +1,6 @@
 #include "topology/fixture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace latchkey::test {
 namespace {

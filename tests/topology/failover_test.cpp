@@ -2,7 +2,7 @@
 
 #include "topology/fixture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace latchkey::test {
 namespace {

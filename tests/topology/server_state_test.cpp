@@ -4,7 +4,7 @@
 
 #include <latchkey/scheduler.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace latchkey::test {
 namespace {

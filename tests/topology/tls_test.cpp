@@ -1,7 +1,7 @@
 #include "support/process.hpp"
 #include "topology/fixture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <fstream>

@@ -2,7 +2,7 @@
 #include "torture/run/run.hpp"
 #include "torture/worker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sys/resource.h>
 

@@ -1,6 +1,6 @@
 #include "support/topology/node.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

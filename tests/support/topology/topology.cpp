@@ -2,7 +2,7 @@
 
 #include "support/eventually.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -2,7 +2,7 @@
 
 #include "redis/keyspace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "torture/run/seat.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <stdexcept>
