@@ -89,10 +89,12 @@ void Callbacks::share_signal_mask() {
 }
 
 void Callbacks::post(std::function<void()> task) {
-    const std::scoped_lock lock{queue_->mutex};
-    queue_->tasks.push_back(std::move(task));
-    queue_->changed.notify_one();
-    queue_->keep_a_thread_free();
+    const auto queue = queue_; // the task may destroy this object
+    std::unique_lock lock{queue->mutex};
+    queue->tasks.push_back(std::move(task));
+    queue->keep_a_thread_free();
+    lock.unlock();
+    queue->changed.notify_one();
 }
 
 void Callbacks::wait() const {
