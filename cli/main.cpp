@@ -125,7 +125,8 @@ int main(int argc, char** argv) {
         inheritance();
         return dispatch({std::next(argv), std::next(argv, argc)});
     } catch (const std::invalid_argument& error) {
-        return fail(error, exit_status::usage);
+        complain(without_passwords(error.what(), Urls::any));
+        return exit_status::usage;
     } catch (const Unavailable& error) {
         return fail(error, exit_status::unavailable);
     } catch (const LeaseLost& error) {

@@ -11,9 +11,9 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-std::string without_password(std::string word) {
+std::string without_password(std::string word, Urls urls) {
     constexpr std::string_view parameter = "password=";
-    const auto at = word.rfind('@');
+    const auto at = urls == Urls::any || word.find("://") != npos ? word.rfind('@') : npos;
     if (const auto query = word.find(parameter); query != npos) {
         word.replace(query + parameter.size(), npos, "***");
     }
@@ -39,11 +39,11 @@ bool write_all(std::FILE* stream, std::string_view text) {
 
 } // namespace
 
-std::string without_passwords(std::string_view text) {
+std::string without_passwords(std::string_view text, Urls urls) {
     std::string safe;
     for (bool quoted = false; !text.empty(); quoted = !quoted) {
         const auto part = text.substr(0, quoted ? closing_quote(text) : text.find('"'));
-        safe += quoted ? without_password(std::string{part}) : std::string{part};
+        safe += quoted ? without_password(std::string{part}, urls) : std::string{part};
         text.remove_prefix(part.size());
         if (!text.empty()) {
             safe += '"';

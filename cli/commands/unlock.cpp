@@ -23,8 +23,9 @@ int unlock(const Arguments& arguments) {
     std::string outcome = "has no holder";
     if (uses_redisson(arguments)) {
         outcome = client.redisson().lock(name).force_unlock() ? "is free now" : outcome;
-    } else if (const auto before = client.describe(name, Detail::summary);
-               before && client.force_unlock(name)) {
+    } else if (const auto before = client.describe(name, Detail::summary); !before) {
+        outcome += ": nothing of that name is stored (Redisson's locks need --redisson)";
+    } else if (client.force_unlock(name)) {
         outcome = fmt::format("was forced ({}); it is free once each holder has let go or expired",
                               report::summary(*before));
     }

@@ -54,7 +54,8 @@ void add_job(Json& json, const JobInfo& job) {
     json["zone"] = job.status.zone;
     json["paused"] = job.status.paused;
     json["last_run"] = job.last_run ? report::json_of(*job.last_run, job.status.zone) : Json{};
-    json["next_run"] = json_time(job.status.next_tick, job.status.zone);
+    json["next_run"] =
+        job.status.paused ? Json{} : json_time(job.status.next_tick, job.status.zone);
 }
 
 bool survives_json(const std::string& text) {

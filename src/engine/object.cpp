@@ -35,7 +35,7 @@ void check_range(const Object& object, std::string_view what, Duration value, Du
 std::shared_ptr<const Object> Object::make(std::shared_ptr<const redis::Settings> settings,
                                            std::string_view kind, std::string_view name) {
     if (!fits(name)) {
-        throw std::invalid_argument{misfit(fmt::format("the name of a {}", kind), name)};
+        throw std::invalid_argument{misfit(fmt::format("the {}'s name", kind), name)};
     }
     return std::make_shared<const Object>(Object{redis::object_key(settings->prefix, name), kind,
                                                  std::string{name}, std::move(settings)});

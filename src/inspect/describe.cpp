@@ -15,7 +15,8 @@ namespace latchkey {
 namespace inspect {
 namespace {
 
-constexpr redis::Verb describe_verb{.script = &scripts::describe, .name = "describe"};
+constexpr redis::Verb describe_verb{
+    .script = &scripts::describe, .name = "describe", .informs = true};
 
 /// Few enough that the client's renewals do not wait long behind them.
 constexpr std::size_t most_in_flight = 512;

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
@@ -190,8 +191,9 @@ std::optional<ObjectInfo> Description::take() {
         info.holder_count = std::ssize(info.holders);
         info.waiter_count = std::ssize(info.waiters);
     }
-    if (std::ranges::any_of(info.holders, &Participant::shared) ||
-        std::ranges::any_of(info.waiters, &Participant::shared)) {
+    // A summary has only the first of each.
+    if (std::ranges::any_of(info.holders | std::views::take(1), &Participant::shared) ||
+        std::ranges::any_of(info.waiters | std::views::take(1), &Participant::shared)) {
         info.kind = ObjectKind::shared_mutex;
     }
     std::ranges::sort(info.ids);

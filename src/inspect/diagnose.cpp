@@ -152,19 +152,14 @@ private:
 
 /// For what no setting shows, such as a full disk or a silent replica.
 Finding try_a_request(const Client& client) {
-    const auto failed = [](Health health, const Error& error) {
-        return Finding{.health = health,
-                       .fact = error.what(),
-                       .meaning = "Nothing is granted or renewed, so leases run out.",
-                       .fix = "Mend what the message names; the server's log may tell more."};
-    };
     try {
         client.ping();
         return {.fact = "a real request succeeded", .meaning = "The client accepts the server."};
-    } catch (const Unavailable& error) {
-        return failed(Health::unreachable, error);
     } catch (const Error& error) {
-        return failed(Health::problem, error);
+        return {.health = Health::problem,
+                .fact = error.what(),
+                .meaning = "Nothing is granted or renewed, so leases run out.",
+                .fix = "Mend what the message names; the server's log may tell more."};
     }
 }
 

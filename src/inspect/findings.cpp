@@ -175,6 +175,11 @@ public:
             return {Health::problem, fact, "All work stops until enough are back.",
                     "Bring the replicas back, or lower replicas= in the URL."};
         }
+        if (const int silent = silent_replicas(); needed > online - silent) {
+            return {Health::problem, fmt::format("{}, but {} not acknowledging", fact, silent),
+                    "All work stops until enough answer, or the server drops them.",
+                    "Check the replicas, and the network to them."};
+        }
         if (needed == 0 && online > 0) {
             return {Health::warning, fact, risk, "Take replicas=0 out of the URL."};
         }
@@ -194,6 +199,20 @@ public:
     }
 
 private:
+    /// A replica reports each second.
+    [[nodiscard]] int silent_replicas() const {
+        int silent = 0;
+        for (std::int64_t index = 0; index < number("connected_slaves"); ++index) {
+            const std::string line = info(fmt::format("slave{}", index));
+            const auto lag = line.find(",lag=");
+            if (lag != std::string::npos && line.find("state=online") != std::string::npos) {
+                const auto seconds = redis::cut(std::string_view{line}.substr(lag + 5), ',').first;
+                silent += redis::read_number<int>(seconds) > 2 ? 1 : 0;
+            }
+        }
+        return silent;
+    }
+
     [[nodiscard]] std::string info(std::string_view name) const {
         for (std::string_view lines = server_.info; !lines.empty();) {
             const auto [field, value] =

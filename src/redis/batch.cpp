@@ -12,6 +12,12 @@ bool Batch::has_recipient() const {
                                [](const Request& each) { return !each.recipient.expired(); });
 }
 
+bool Batch::needs_replicas() const {
+    return std::ranges::any_of(requests, [](const Request& each) {
+        return !each.verb->informs && !each.recipient.expired();
+    });
+}
+
 bool Batch::accepts(const Request& request, const Session& session) const {
     return requests.size() < max_size && &script() == request.verb->script &&
            session.group_of(bucket()) == session.group_of(request.key->bucket) &&

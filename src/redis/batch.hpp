@@ -31,6 +31,7 @@ struct Batch {
     [[nodiscard]] const Script& script() const { return *requests.front().verb->script; }
     [[nodiscard]] std::uint16_t bucket() const { return requests.front().key->bucket; }
     [[nodiscard]] bool has_recipient() const;
+    [[nodiscard]] bool needs_replicas() const;
     [[nodiscard]] bool accepts(const Request& request, const Session& session) const;
 
     /// `with_source` is for a connection that has not run the script yet.

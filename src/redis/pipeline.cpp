@@ -110,7 +110,7 @@ Pace Pipeline::send_requests() {
         return Pace::at_once;
     }
     for (Batch& batch : write) {
-        batch.writes = primary_.confirmations() > 0 && batch.has_recipient();
+        batch.writes = primary_.confirmations() > 0 && batch.needs_replicas();
         if (batch.requests.front().route == Route::asking) {
             connection.add(encode({"ASKING"}), [](Reply&&) {});
         }
@@ -167,7 +167,8 @@ void Pipeline::on_batch_reply(Reply&& reply, Instant stamp) {
 void Pipeline::deliver() {
     Outbox::Batches& sent = outbox_.sent();
     while (!sent.empty() && sent.front().reply) {
-        if (sent.front().confirmations < primary_.confirmations() && sent.front().has_recipient()) {
+        if (sent.front().confirmations < primary_.confirmations() &&
+            sent.front().needs_replicas()) {
             if (!sent.front().writes) {
                 close(passing("a replica has joined, which the last requests did not wait for"));
             } else if (waits_in_flight_ == 0) {

@@ -31,6 +31,9 @@ struct Verb {
     /// Nobody is known to wait for its effect, so the kernel may keep it for the next packet.
     bool unhurried = false;
 
+    /// Nothing rests on its answer, so that need not wait for replicas.
+    bool informs = false;
+
     /// It may grant something, so a server that has just restarted is not believed.
     bool grants = false;
 

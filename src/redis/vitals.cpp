@@ -62,7 +62,7 @@ Vitals read_vitals(std::string_view info) {
 
 std::optional<Failure> find_fault(const Vitals& vitals, const Settings& settings) {
     if (vitals.is_replica) {
-        return passing("it is a read-only replica, not a primary");
+        return passing("it is a read-only replica, and the URL must lead to a primary");
     }
     if (vitals.evicts == true && !settings.allow_eviction) {
         return refusal(fmt::format(

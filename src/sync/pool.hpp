@@ -28,7 +28,7 @@ struct Pool final : Lock {
     void resize(std::optional<std::int64_t> permits) const;
 
     /// Throws what any answer but the expected one stands for.
-    engine::Answer call(const redis::Verb& verb, redis::Fields fields, // NOLINT(*-nodiscard)
+    engine::Answer call(const redis::Verb& verb, const redis::Fields& fields, // NOLINT(*-nodiscard)
                         std::string_view expected) const;
 
     Claim claim;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <thread>
 #include <vector>
 
 namespace latchkey::test {
@@ -71,6 +72,20 @@ TEST_F(Throng, FreesAllItsPermitsWhenItExpiresAndNoneOfTheLiving) {
     EXPECT_TRUE(std::ranges::none_of(leases, &Lease::valid));
     EXPECT_EQ(living.available(), 0);
     EXPECT_EQ(living.holders().size(), 3);
+}
+
+TEST_F(Throng, IsNotCountedOnceItHasExpiredThoughNobodyHasSweptIt) {
+    constexpr std::int64_t size = throng_size + 1;
+    constexpr HoldOptions brief{.lease = 2s, .renew = false};
+    const auto living = other.semaphore("pool", size, lasting);
+    const Lease kept = living.acquire();
+    Proxy& proxy = redis.add_proxy();
+    const auto dying = redis.client(proxy).semaphore("pool", size, brief);
+    const auto leases = leases_of(start_all([&] { return dying.async_acquire(); }));
+    proxy.refuse();
+    std::this_thread::sleep_for(brief.lease.value() + a_moment);
+    EXPECT_EQ(living.available(), throng_size);
+    proxy.heal();
 }
 
 TEST_F(Throng, IsRefusedWholeWhenTheSemaphoreShrinksBelowWhatItAsksFor) {

@@ -54,6 +54,7 @@ TEST_F(CliOperator, ShowNamesTheHolderAndItsLabelAndUnlockEndsItsCommand) {
     EXPECT_TRUE(fails("latchkey unlock x --force", 0, "was forced"));
     EXPECT_EQ(holder.wait(), 75);
     EXPECT_TRUE(fails("latchkey unlock x --force", 0, "has no holder"));
+    EXPECT_TRUE(fails("latchkey unlock user:1@host --force", 0, "user:1@host"));
     EXPECT_TRUE(fails("latchkey show x", 78, "no object \"x\""));
 }
 

@@ -129,6 +129,21 @@ TEST_F(Describe, FindsABarrierBrokenByItsOnlyPartysDeath) {
     EXPECT_TRUE(seen("step").waiters.empty());
 }
 
+TEST_F(Describe, FindsALargeBarrierBrokenWhenAllItsPartiesHaveDied) {
+    constexpr int arrivals = 70;
+    auto parties = process_with([](const Client& own) {
+        const auto barrier = own.barrier("step", 100, {.lease = 2 * short_lease});
+        for (int party = 0; party < arrivals; ++party) {
+            barrier.async_arrive_and_wait().start([](const auto&) {});
+        }
+        static_cast<void>(barrier.arrive_and_wait());
+        return Lease{};
+    });
+    ASSERT_TRUE(comes_to_have_waiters("step", arrivals + 1));
+    parties.reset();
+    EXPECT_TRUE(eventually([&] { return seen("step").state == ObjectState::broken; }));
+}
+
 TEST_F(Describe, TellsWhichOfAPhasersPartiesHaveArrived) {
     const auto early = labelled("early").phaser("rounds").join();
     const auto late = client.phaser("rounds").join();

@@ -86,5 +86,18 @@ TEST(DiagnoseRefusal, WeighsReplicasAgainstWhatTheUrlAsksFor) {
                          "itself a replica"));
 }
 
+TEST(DiagnoseRefusal, BlamesASilentReplicaWhileObjectsCanStillBeListed) {
+    Replicated redis{{.replicas = 1}};
+    Client{redis.url()}.latch("import", 1).create();
+    redis.replicas_of(redis.primary()).at(0)->pause();
+    const Client client{redis.url()};
+    EXPECT_EQ(client.list().size(), 1);
+    ASSERT_TRUE(eventually([&] {
+        const std::string replica = redis.primary().info("slave0");
+        return std::stoi(replica.substr(replica.find("lag=") + 4)) > 2;
+    }));
+    EXPECT_TRUE(mentions(on(client.diagnose(), "replicas").fact, "1 not acknowledging"));
+}
+
 } // namespace
 } // namespace latchkey::test

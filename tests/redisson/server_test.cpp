@@ -103,6 +103,10 @@ TEST(RedissonLayout, IsReadAsJavaWritesItAndOtherDataIsLeftAlone) {
     EXPECT_FAILS(ours.semaphore("text").acquire(), Misconfigured);
     EXPECT_FAILS(ours.semaphore("lock").remove(), Misconfigured);
     EXPECT_EQ(server.command({"GET", "text"}).text, "12 monkeys");
+
+    server.command({"HSET", "user:1", "age", "3"});
+    EXPECT_FAILS(ours.lock("user:1").force_unlock(), Misconfigured);
+    EXPECT_EQ(server.command({"HGET", "user:1", "age"}).text, "3");
 }
 
 TEST(RedissonRestart, TellsTheHolderBeforeANewClientIsGranted) {

@@ -11,7 +11,7 @@ local objects = {}
 
 do
     -- A machine may touch every record as it opens an object. So one with more records than this is
-    -- taken as stored, which its living parties keep up to date.
+    -- taken as stored while any of them lives, since those keep it up to date.
     local SMALL = 64
     local NOBODY = { size = 0 }
     local caught_up
@@ -48,7 +48,7 @@ do
     -- luacheck: pop
 
     local function catch_up(its_machine, records)
-        if records <= SMALL and not caught_up then
+        if (records <= SMALL or head.horizon <= now) and not caught_up then
             caught_up = true
             its_machine().on_open()
         end

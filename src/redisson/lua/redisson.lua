@@ -151,7 +151,13 @@ local function run(its_key, verb, its_id, its_lease, its_fields)
     elseif found ~= 'none' and found ~= fields.type then
         return 'type ' .. found
     elseif found == 'hash' then
-        stored = call('HRANDFIELD', key)
+        -- A lock has one field, its owner's, and counts that owner's entries.
+        local sample = call('HRANDFIELD', key, '2', 'WITHVALUES')
+        stored = sample[1]
+        if #sample > 2 or not string.find(sample[2], '^%d+$')
+            or not string.find(stored .. ' ', '^[%x-]+:%d+ ') then
+            return 'type hash of other data'
+        end
     elseif found == 'string' then
         stored = call('MGET', key)[1]
         if stored ~= '0' and (#stored > 19 or not string.find(stored, '^%-?[1-9]%d*$')) then

@@ -1,6 +1,7 @@
 -- What callers can ask of a barrier. generations.lua has what follows from it.
 --
 -- Fields that declare the barrier: parties, once, ttl, on_leave.
+-- head: interruptions counts its resets and cancels, and interrupted_by is the cause of the last.
 -- Verdicts: passed GENERATION INDEX | broken CAUSE [PID HOST]
 
 --#include "sync/lua/parties.lua"
@@ -95,7 +96,10 @@ end
 function verbs.arrive(id, lease, fields)
     if store.get(id) then
         return verbs.check(id, lease, {})
+    elseif fields.since and fields.interruptions ~= head.interruptions then
+        return 'broken ' .. head.interrupted_by
     elseif not generations.is_ready(fields.since) then
+        fields.interruptions = head.interruptions
         return census.put_off(id, lease, fields)
     end
     local refusal = declare(fields)
@@ -173,6 +177,12 @@ end
 -- These concern the barrier as a whole.
 local whole = {}
 
+-- Arrivals that have been put off are in no list, and learn of it when they ask again.
+local function interrupt(cause)
+    head.interruptions, head.interrupted_by = (head.interruptions or 0) + 1, cause
+    return cause
+end
+
 function whole.create(fields)
     local refusal = declare(fields)
     if head.broken or head.spent and not head.actor or refusal and generations.is_idle() then
@@ -187,7 +197,7 @@ end
 function whole.cancel(fields)
     local refusal = declare(fields)
     if not (refusal or head.broken) then
-        generations.break_all('cancelled ' .. process)
+        generations.break_all(interrupt('cancelled ' .. process))
         head.ends = now + head.ttl
     end
     return refusal or 'done'
@@ -196,8 +206,9 @@ end
 function whole.reset(fields)
     local refusal = declare(fields)
     if not refusal then
+        local cause = interrupt('reset ' .. process)
         if not generations.is_idle() then
-            generations.break_all('reset ' .. process)
+            generations.break_all(cause)
         end
         generations.reopen()
         head.ends = now + head.ttl

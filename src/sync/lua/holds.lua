@@ -46,6 +46,9 @@ for n = 2, #KEYS do
             text = '1 ' .. heir .. ' ' .. token .. since .. owner .. string.sub(text, line_end + 1)
             call('SET', key, text, 'PXAT', expires)
             answer, ledger_changed = 'released', true
+        elseif slot_moving then
+            -- It cannot become a pool now, so the waiters have to queue again.
+            answer = call('DEL', key) and 'released'
         end
     elseif plain and verb == 'lock' then
         text = '1 ' .. id .. ' ' .. token .. since .. process

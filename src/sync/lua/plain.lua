@@ -1,4 +1,4 @@
--- Takes a mutex over from the short cut in holds.lua, and hands it back. See plain_layout.lua.
+-- Takes a mutex over from the short cut in holds.lua, and hands it back.
 
 function machine.adopt(key, text)
     local holder, token, since, owner = string.match(text, '^%d+ (%S+) (%d+) (%d+) ([^\n]*)')

@@ -59,16 +59,20 @@ local function add_holder(id, hold)
     list.watch(head.holders, hold)
 end
 
-local function enqueue(id, waiter)
-    local following
-    if waiter.place then
-        for other_id, other in list.each(head.queue) do
-            if other.place > waiter.place or store.is_tired() then
-                following = other_id
-                break
-            end
+-- The first with a later place. If that is too far to look, the waiter goes last.
+local function first_behind(place)
+    for id, other in list.each(head.queue) do
+        if other.place > place then
+            return id
+        elseif store.is_tired() then
+            return nil
         end
-    else
+    end
+end
+
+local function enqueue(id, waiter)
+    local following = waiter.place and first_behind(waiter.place)
+    if not waiter.place then
         head.places = head.places + 1
         waiter.place = head.places
     end
@@ -156,12 +160,18 @@ local function admit(caller)
     end
 end
 
+-- Whether holders may be dead who are still counted. A sweep can be left half done for long, so one
+-- that has just ended may have seen some of them too early.
+local function has_unswept()
+    return head.holders.unswept or head.holders.size > 0 and head.holders.sweep_at < now - 250
+end
+
 local function settle(caller)
     local unfinished = admit(caller)
     if head.watchers then
         machine.tell_watchers()
     end
-    return unfinished or head.holders.unswept
+    return unfinished or has_unswept()
 end
 
 local function start()
@@ -183,9 +193,10 @@ local changes_hands_quickly
 function machine.on_close()
     local brisk = changes_hands_quickly
     changes_hands_quickly = false
-    -- The request with which it answers carries on.
+    -- The request with which a waiter answers carries on. The first may well be dead.
     if settle() and head.queue.first then
         push.later(head.queue.first, { stamp = '0' }, 'check')
+        push.later(head.queue.last, { stamp = '0' }, 'check')
     end
     if is_idle() and not head.override then
         store.delete()

@@ -147,9 +147,9 @@ function verbs.resize(_, _, fields)
     return 'done'
 end
 
--- Answers: available PERMITS
+-- Answers: available PERMITS | again
 function verbs.available(_, _, fields)
-    return declare(fields) or refuse_weight(0)
+    return has_unswept() and 'again' or declare(fields) or refuse_weight(0)
         or format('available %d', math.max(0, room()))
 end
 
@@ -160,11 +160,11 @@ function verbs.holders(_, _, fields)
     local resumes = fields.from and (store.get(fields.from) or {}).token
     local rest = resumes and { first = fields.from, last = head.holders.last } or head.holders
     for id, hold in list.each(rest) do
-        if store.is_tired() and #answer > 1 then
+        if store.is_tired() and id ~= rest.first then
             answer[1] = answer[1] .. ' ' .. id
             break
         end
-        answer[#answer + 1] = describe(hold)
+        answer[#answer + 1] = hold.expires > now and describe(hold) or nil
     end
     return answer
 end
