@@ -17,7 +17,8 @@ end
 -- Returns whether the text could say all that there is to say.
 function machine.store_as_text()
     local is_plain = head.kind == 'mutex' and head.used == 1 and head.fair == 0
-        and head.queue.size <= 16 and (head.loose == 0 or head.loose_until <= now) and not slot_moving
+        and head.queue.size <= 16 and not slot_moving
+        and (head.loose == 0 or head.loose_until <= now)
     local hold = is_plain and store.get(head.holders.first)
     if not hold or hold.span > 1 or is_revoked(hold) or hold.expires - now <= LEAST_LEFT_MS then
         return false
