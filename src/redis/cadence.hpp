@@ -12,7 +12,7 @@ namespace latchkey::redis {
 class Cadence {
 public:
     /// How long a write is held back when the guess was wrong.
-    static constexpr Span longest_hold = std::chrono::milliseconds{1};
+    static constexpr Span longest_hold = std::chrono::milliseconds{3};
 
     /// Call it for each write. `can_wait`: it is unhurried, and no other is under way.
     [[nodiscard]] Pace pace(bool can_wait, Instant now) {

@@ -48,7 +48,7 @@ local function tell_spokesmen()
         reaches_all = reaches_all and waiter
     end
     if reaches_all then
-        parties.hurry()
+        parties.rest(head.waiting)
     end
 end
 

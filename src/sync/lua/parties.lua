@@ -21,7 +21,6 @@ local parties = {}
 
 -- The last that has shown itself to be alive.
 local latest_party
-local is_hurried
 
 function parties.new_list()
     head.tags = head.tags + 1
@@ -98,13 +97,18 @@ function parties.find(id, caller)
     return store.get(id)
 end
 
--- Leaves the copying of verdicts to later calls.
-function parties.hurry()
-    is_hurried = true
+-- For a list whose parties are told in another way. Copying its verdict would only delay them, and
+-- most will have left after this long.
+function parties.rest(members)
+    members.rests_until = now + 100
+end
+
+local function is_resting(members)
+    return now < (members.rests_until or 0)
 end
 
 local function drain(members, caller)
-    while members.size > 0 and not (is_hurried or store.is_tired()) do
+    while members.size > 0 and not (is_resting(members) or store.is_tired()) do
         parties.find(members.first, caller)
     end
     head.closed[members.tag] = members.size > 0 and members or nil
@@ -153,13 +157,13 @@ function parties.save(exists, spare_ms, is_stale)
     for _, members in pairs(head.closed) do
         if members.verdict then
             drain(members)
-            unfinished = head.closed[members.tag] or unfinished
+            unfinished = not is_resting(members) and head.closed[members.tag] or unfinished
         end
     end
     if unfinished then
         parties.summon(unfinished)
     end
-    latest_party, is_hurried = nil, nil
+    latest_party = nil
 
     if exists then
         store.save(head.ends and math.max(head.ends + spare_ms, head.horizon), is_stale)
