@@ -130,8 +130,11 @@ Line::Line(engine::Engine& engine, Claim claim, Mode mode)
       mode_{mode} {}
 
 void Line::join(const std::shared_ptr<Waiter>& waiter) {
+    if (!queue_) {
+        queue_ = std::make_unique<Queue>(engine_.loop(), *this);
+    }
     waiter->line_ = shared_from_this();
-    waiter->position_ = recent_.insert(recent_.end(), waiter);
+    waiter->position_ = queue_->recent.insert(queue_->recent.end(), waiter);
     waiter->overdue_at_ = Clock::now() + patience_in_line;
     waiter->overdue_ = false;
     balance();
@@ -140,12 +143,12 @@ void Line::join(const std::shared_ptr<Waiter>& waiter) {
 void Line::leave(Waiter& waiter) {
     engine_.loop().discard(std::move(waiter.line_));
     engine_.loop().discard(std::move(*waiter.position_));
-    (waiter.overdue_ ? overdue_ : recent_).erase(waiter.position_);
+    (waiter.overdue_ ? queue_->overdue : queue_->recent).erase(waiter.position_);
     balance();
 }
 
 void Line::serve(engine::Outcome<Grant> outcome) {
-    Waiter& first = *(overdue_.empty() ? recent_ : overdue_).front();
+    Waiter& first = *(queue_->overdue.empty() ? queue_->recent : queue_->overdue).front();
     leave(first);
     first.finish(std::move(outcome));
 }
@@ -163,17 +166,17 @@ void Line::set_capacity(std::int64_t capacity) {
 }
 
 void Line::on_granted(Ticket& ticket, Grant grant, std::int64_t capacity) {
-    pending_.erase(ticket.position);
+    queue_->tickets.erase(ticket.position);
     ++turns_;
     capacity_ = capacity;
     serve(std::move(grant));
 }
 
 void Line::on_refused(Ticket& ticket, const engine::Outcome<Grant>& outcome) {
-    pending_.erase(ticket.position);
+    queue_->tickets.erase(ticket.position);
     // What refuses one refuses all, and each asking in turn could take a timeout apiece.
-    overdue_.splice(overdue_.end(), recent_);
-    for (auto& waiter : std::exchange(overdue_, {})) {
+    queue_->overdue.splice(queue_->overdue.end(), queue_->recent);
+    for (auto& waiter : std::exchange(queue_->overdue, {})) {
         engine_.loop().discard(std::move(waiter->line_));
         waiter->finish(outcome);
     }
@@ -181,7 +184,7 @@ void Line::on_refused(Ticket& ticket, const engine::Outcome<Grant>& outcome) {
 }
 
 void Line::on_void(Ticket& ticket) {
-    pending_.erase(ticket.position);
+    queue_->tickets.erase(ticket.position);
     balance();
 }
 
@@ -191,39 +194,42 @@ void Line::on_turn_ended() {
 }
 
 void Line::mark_overdue() {
-    for (const auto now = Clock::now(); !recent_.empty() && recent_.front()->overdue_at_ <= now;) {
-        recent_.front()->overdue_ = true;
-        overdue_.splice(overdue_.end(), recent_, recent_.begin());
+    for (const auto now = Clock::now();
+         !queue_->recent.empty() && queue_->recent.front()->overdue_at_ <= now;) {
+        queue_->recent.front()->overdue_ = true;
+        queue_->overdue.splice(queue_->overdue.end(), queue_->recent, queue_->recent.begin());
     }
     balance();
 }
 
-// There are never more tickets than waiters, so each grant has someone to go to.
 void Line::balance() {
+    if (queue_) {
+        balance_tickets(*queue_);
+        if (queue_->tickets.size() < queue_->size()) {
+            queue_->aging.set_by(queue_->recent.front()->overdue_at_);
+        } else if (queue_->size() == 0) {
+            queue_.reset();
+        }
+    }
+    if (!queue_ && turns_ == 0 && mode_ == Mode::shared) {
+        engine_.shared<SharedLines>().erase(this);
+    }
+}
+
+// There are never more tickets than waiters, so each grant has someone to go to.
+void Line::balance_tickets(Queue& queue) {
     const auto slots = static_cast<std::size_t>(
         mode_ == Mode::shared ? std::max<std::int64_t>(1, capacity_ / claim_.weight) : 1);
-    const auto tickets_for = [this](std::size_t room) {
-        return std::max(overdue_.size(), std::min(waiter_count(), room));
+    const auto tickets_for = [&queue](std::size_t room) {
+        return std::max(queue.overdue.size(), std::min(queue.size(), room));
     };
-    while (pending_.size() > tickets_for(slots)) {
-        pending_.back()->cancel();
-        pending_.pop_back();
+    while (queue.tickets.size() > tickets_for(slots)) {
+        queue.tickets.back()->cancel();
+        queue.tickets.pop_back();
     }
-    while (pending_.size() < tickets_for(slots - std::min<std::size_t>(slots, turns_))) {
+    while (queue.tickets.size() < tickets_for(slots - std::min<std::size_t>(slots, turns_))) {
         const auto ticket = engine_.start<Ticket>(shared_from_this());
-        ticket->position = pending_.insert(pending_.end(), ticket.get());
-    }
-
-    if (pending_.size() < waiter_count()) {
-        if (!aging_) {
-            aging_ = std::make_unique<redis::Timer>(engine_.loop(), [this] { mark_overdue(); });
-        }
-        aging_->set_by(recent_.front()->overdue_at_);
-    } else if (!has_waiters() && turns_ == 0) {
-        aging_.reset();
-        if (mode_ == Mode::shared) {
-            engine_.shared<SharedLines>().erase(this);
-        }
+        ticket->position = queue.tickets.insert(queue.tickets.end(), ticket.get());
     }
 }
 

@@ -42,7 +42,7 @@ public:
     [[nodiscard]] bool only_tries() const { return mode_ == Mode::try_once; }
     /// More than one caller has used it at a time, so a turn is worth reserving tokens for.
     [[nodiscard]] bool crowded() const { return crowded_; }
-    [[nodiscard]] bool has_waiters() const { return waiter_count() > 0; }
+    [[nodiscard]] bool has_waiters() const { return queue_ != nullptr; }
 
     /// All its turns draw on the newest range of tokens, so that those it hands out only rise.
     void add_tokens(std::uint64_t first, std::int64_t count);
@@ -61,20 +61,29 @@ private:
     friend class Waiter;
     using Waiters = std::list<std::shared_ptr<Waiter>>;
 
-    [[nodiscard]] std::size_t waiter_count() const { return overdue_.size() + recent_.size(); }
+    struct Queue {
+        Queue(redis::Loop& loop, Line& line) : aging{loop, [&line] { line.mark_overdue(); }} {}
+
+        [[nodiscard]] std::size_t size() const { return overdue.size() + recent.size(); }
+
+        Waiters overdue;
+        Waiters recent;
+        /// Those that are not granted yet.
+        std::list<Ticket*> tickets;
+        redis::Timer aging;
+    };
+
     void mark_overdue();
     void balance();
+    void balance_tickets(Queue& queue);
 
     engine::Engine& engine_;
     Claim claim_;
-    Waiters overdue_;
-    Waiters recent_;
-    std::list<Ticket*> pending_;
+    /// Only while anyone waits, since a client may keep very many holds that nobody wants.
+    std::unique_ptr<Queue> queue_;
     std::int64_t capacity_;
     std::uint64_t next_token_ = 0;
     std::uint64_t tokens_end_ = 0;
-    /// Made on demand, since most lines never have a second waiter.
-    std::unique_ptr<redis::Timer> aging_;
     std::uint32_t turns_ = 0;
     Mode mode_;
     bool crowded_ = false;
