@@ -28,8 +28,12 @@ function list.insert(members, id, record, following)
 end
 
 function list.remove(members, id, record)
+    local following = id ~= members.last and record.next or nil
     if id == members.unswept then
-        members.unswept = id ~= members.last and record.next or nil
+        members.unswept = following
+    end
+    if id == members.unreviewed then
+        members.unreviewed = following
     end
     if members.size == 1 then
         members.first, members.last = nil, nil
@@ -58,6 +62,17 @@ function list.each(members)
     end
 end
 
+-- Calls `visit(id, record)` from the cursor on, for as long as this call may. The cursor is the
+-- list's field 'unswept' or 'unreviewed', which is nil once the walk has ended.
+function list.walk(members, cursor, visit)
+    while members[cursor] and not store.is_tired() do
+        local id = members[cursor]
+        local record = store.get(id)
+        members[cursor] = id ~= members.last and record.next or nil
+        visit(id, record)
+    end
+end
+
 -- Call it when a record has joined or its `expires` has changed. None expires before `sweep_at`.
 function list.watch(members, record)
     local earlier = members.size > 1 and members.sweep_at or record.expires
@@ -65,21 +80,18 @@ function list.watch(members, record)
 end
 
 -- Calls `on_expired(id, record)` for the watched records that have expired. A long list takes
--- several calls, between which `unswept` is the first that has not been looked at.
+-- several calls.
 function list.sweep(members, on_expired)
     if not members.unswept and members.sweep_at and members.sweep_at <= now then
         members.unswept, members.sweep_at = members.first, nil
     end
-    while members.unswept and not store.is_tired() do
-        local id = members.unswept
-        local record = store.get(id)
-        members.unswept = id ~= members.last and record.next or nil
+    list.walk(members, 'unswept', function(id, record)
         if record.expires <= now then
             on_expired(id, record)
         else
             list.watch(members, record)
         end
-    end
+    end)
 end
 
 -- In how many ms `list.sweep` may have something to do.

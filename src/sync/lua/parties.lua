@@ -49,17 +49,9 @@ function parties.join(id, party, lease)
     list.insert(members, id, party)
 end
 
-local function unlink(id, party)
-    local members = list_of(party)
-    if id == members.unreviewed then
-        members.unreviewed = id ~= members.last and party.next or nil
-    end
-    list.remove(members, id, party)
-end
-
 function parties.forget(id, party)
     if party.tag then
-        unlink(id, party)
+        list.remove(list_of(party), id, party)
     end
     store.drop(id)
     head.records = head.records - 1
@@ -79,7 +71,7 @@ end
 
 -- The caller reads its own verdict in the answer.
 function parties.settle(id, party, verdict, caller)
-    unlink(id, party)
+    list.remove(list_of(party), id, party)
     put_verdict(id, verdict, party.expires)
     if id ~= caller then
         push.later(id, party, verdict)
@@ -133,12 +125,7 @@ function parties.review(members, visit)
     if members.stale and not members.unreviewed then
         members.unreviewed, members.stale = members.first, nil
     end
-    while members.unreviewed and not store.is_tired() do
-        local id = members.unreviewed
-        local party = store.get(id)
-        members.unreviewed = id ~= members.last and party.next or nil
-        visit(id, party)
-    end
+    list.walk(members, 'unreviewed', visit)
     if members.unreviewed or members.stale then
         parties.summon(members)
     end
