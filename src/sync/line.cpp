@@ -20,7 +20,7 @@ constexpr std::chrono::milliseconds patience_in_line{20};
 struct SameClaim {
     using is_transparent = void; // NOLINT(readability-identifier-naming)
 
-    static const Claim& of(const Claim& claim) { return claim; }
+    static const Claim& of(const Claim* claim) { return *claim; }
     static const Claim& of(const Line* line) { return line->claim(); }
     static auto terms(const Claim& claim) {
         return std::tie(claim.object->text, claim.kind, claim.permits, claim.weight,
@@ -116,7 +116,7 @@ std::shared_ptr<Line> Line::find(engine::Engine& engine, Claim claim, Mode mode)
         return std::make_shared<Line>(engine, std::move(claim), mode);
     }
     auto& lines = engine.shared<SharedLines>();
-    if (const auto found = lines.find(claim); found != lines.end()) {
+    if (const auto found = lines.find(&claim); found != lines.end()) {
         (*found)->crowded_ = true;
         return (*found)->shared_from_this();
     }

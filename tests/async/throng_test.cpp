@@ -95,7 +95,7 @@ TEST_F(Throng, IsRefusedWholeWhenTheSemaphoreShrinksBelowWhatItAsksFor) {
     ASSERT_TRUE(all_are_queued("pool"));
     pool.set_permits(1);
     for (auto& wait : waits) {
-        EXPECT_THROW(wait.get(), Misconfigured);
+        EXPECT_FAILS(wait.get(), Misconfigured);
     }
 }
 

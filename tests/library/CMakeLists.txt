@@ -33,4 +33,4 @@ target_link_libraries(library_tests PRIVATE test_fixture)
 target_compile_definitions(library_tests PRIVATE
   FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" WORKER_PROGRAM="$<TARGET_FILE:test_worker>")
 add_dependencies(library_tests test_worker)
-latchkey_run_on_topologies(library_tests 6 "-SingleServer.*:TestServer.*:Heavy.*")
+latchkey_run_on_topologies(library_tests 6 "-SingleServer.*:TestServer.*:Heavy.*:BarrierThrong.*")
