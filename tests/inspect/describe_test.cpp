@@ -196,12 +196,16 @@ TEST_F(Describe, ReadsALongQueueInPagesAndInOrderAlsoWhileItMoves) {
     EXPECT_GE(proxy.script_requests(), 3);
     EXPECT_EQ(object.value().waiters.size(), waiters);
     all.release();
-    EXPECT_TRUE(eventually([&] {
-        EXPECT_EQ(std::ranges::adjacent_find(object->waiters, std::greater_equal{},
-                                             &Participant::permits),
-                  object->waiters.end());
-        return !(object = other.describe("pool"));
-    }));
+    // Each hand-over queues behind these reads, so only a stretch of them is held to a deadline.
+    for (std::int64_t goal = waiters; object; goal += 50) {
+        ASSERT_TRUE(eventually([&] {
+            EXPECT_EQ(std::ranges::adjacent_find(object->waiters, std::greater_equal{},
+                                                 &Participant::permits),
+                      object->waiters.end());
+            object = other.describe("pool");
+            return !object || (!object->waiters.empty() && object->waiters.front().permits >= goal);
+        }));
+    }
 }
 
 TEST_F(Describe, ReadsManyIdsInPages) {
