@@ -71,10 +71,11 @@ TEST_F(Remove, SparesTheSuccessorWhenItsReplyIsLost) {
     losing_the_reply(
         proxy, [&] { EXPECT_EQ(remote.remove("import"), Removal::removed); },
         [&] {
-            if (!other.describe("import")) {
+            const auto found = other.describe("import");
+            if (!found) {
                 client.latch("import", 7).create();
             }
-            return seen("import").total == 7;
+            return found && found->total == 7;
         });
     EXPECT_EQ(seen("import").total, 7);
 }
