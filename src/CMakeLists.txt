@@ -18,6 +18,7 @@ add_library(latchkey STATIC
   redis/poll.cpp
   redis/primary.cpp
   redis/protocol.cpp
+  redis/quorum.cpp
   redis/router.cpp
   redis/sentinel.cpp
   redis/settings.cpp

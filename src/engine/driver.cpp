@@ -2,13 +2,16 @@
 
 #include "engine/thread.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace latchkey::engine {
 namespace {
 
-constexpr std::chrono::milliseconds nap{2};
-constexpr int naps_before_dozing = 8;
+/// While callers run the loop, the background thread looks in when a timer is due, within these.
+constexpr redis::Span shortest_nap = std::chrono::milliseconds{2};
+constexpr redis::Span longest_nap = std::chrono::milliseconds{8};
+constexpr int naps_before_dozing = 2;
 
 /// With a server on the same machine, going to sleep and waking take about as long as its answer.
 /// There a caller stays awake this long, if the last one had its answer by then.
@@ -111,7 +114,8 @@ void Driver::run_in_background() {
         if (dozing_) {
             summons_.wait(guard);
         } else {
-            summons_.wait_for(guard, nap);
+            const redis::Span until_due = loop_.alarm() - redis::Clock::now();
+            summons_.wait_for(guard, std::clamp(until_due, shortest_nap, longest_nap));
         }
     }
 }

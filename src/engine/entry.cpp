@@ -64,7 +64,9 @@ redis::Request Entry::farewell(const redis::Verb& verb, redis::Fields fields) co
 
 void Entry::recheck() {
     recheck_due_ = replies_due_ > 0;
-    if (!recheck_due_ && !retired_ && (!hold_ || (hold_is_live() && !hold_->abandoned_))) {
+    if (recheck_due_) {
+        router().hurry(); // the request may have been sent tacitly
+    } else if (!retired_ && (!hold_ || (hold_is_live() && !hold_->abandoned_))) {
         refresh();
     }
 }

@@ -2,9 +2,9 @@
 --
 -- KEYS[1]    the ledger: the one key that is not an object's
 -- KEYS[1+n]  the object of request n
--- ARGV[1]    texts that each end in a zero byte, as the server is slow over many arguments:
---            client id, epoch, stamp, receipt floor, process, and 1 to write in any case (see
---            redis/batch.hpp); then for each request its verb, id, lease in ms, and JSON or ''
+-- ARGV[1]    all the rest, as the server is slow over many arguments. Each text ends in a zero byte:
+--            client id, epoch, stamp, receipt floor, process; a byte each for `writes` and `tacit`
+--            of redis/batch.hpp; then each request's verb, id, lease in ms, and JSON or ''
 --
 -- Returns the stamp, then one answer for each request: a word and its values with spaces between,
 -- or an array that starts with such an answer. A lone answer may follow the stamp in one string.
@@ -16,8 +16,8 @@
 
 local call, format, unpack_struct = redis.call, string.format, struct.unpack
 local ledger, input, REQUEST = KEYS[1], ARGV[1], 'ssss'
-local client, epoch, stamp, receipt_floor, process, must_write, next_request =
-    unpack_struct('ssssss', input)
+local client, epoch, stamp, receipt_floor, process, must_write, tacit, next_request =
+    unpack_struct('sssssBB', input)
 local answers = { stamp, false }
 
 local FORMAT = 1
@@ -27,7 +27,7 @@ local MEMORY_MS = 600000
 -- Set by open_ledger.lua: the server's clock in ms and in µs, and the lowest unused token.
 local now, now_us, next_token = nil, nil, nil
 -- For close_ledger.lua: whether to write the token, and the notes on this client to write.
-local ledger_changed, notes = must_write == '1', nil
+local ledger_changed, notes = must_write == 1, nil
 
 -- A cluster node that is giving this slot away refuses every command on a key that is absent, also
 -- half-way through a script. So a call that might delete a key and then write it must not begin.

@@ -55,6 +55,7 @@ do
     function store.take_packed(field)
         local packed = stored_as == 'hash' and call('HMGET', key, field)[1]
         if packed then
+            reads = reads + 1
             store.drop(field)
         end
         return packed

@@ -4,6 +4,7 @@
 #include "redis/scan.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace latchkey::redis {
 
@@ -38,10 +39,20 @@ void Batch::append_to(std::string& out, const Session& session, bool with_source
 
     // No text can hold a zero byte: JSON escapes it, and the process is printable.
     constexpr std::string_view end{"\0", 1};
+    const std::array flags{static_cast<char>(writes), static_cast<char>(tacit)};
     std::string input;
     input.reserve(128 + (64 * requests.size()));
-    append_all(input, {session.id, end, Digits{session.epoch}, end, Digits{to_wire(stamp)}, end,
-                       Digits{receipt_floor}, end, session.process, end, writes ? "1" : "0", end});
+    append_all(input, {session.id,
+                       end,
+                       Digits{session.epoch},
+                       end,
+                       Digits{to_wire(stamp)},
+                       end,
+                       Digits{receipt_floor},
+                       end,
+                       session.process,
+                       end,
+                       {flags.data(), flags.size()}});
     for (const Request& request : requests) {
         append_all(input, {request.verb->name, end, session.id, ":", Digits{request.subject}, end,
                            Digits{request.lease.count()}, end, request.fields.json(), end});

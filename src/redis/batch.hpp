@@ -22,6 +22,8 @@ struct Batch {
     std::uint64_t receipt_floor = 0;
     /// The script writes even if nothing changes, so that a `WAIT` after it has something to await.
     bool writes = false;
+    /// The server is told not to reply. See `Verb::absorbs`.
+    bool tacit = false;
     bool ends_write = false;
 
     std::optional<Reply> reply{};

@@ -50,6 +50,23 @@ void Connection::ping() {
     flush();
 }
 
+// An ACL or a managed service may refuse it.
+bool Connection::try_skip_reply() {
+    if (!may_skip_replies_) {
+        may_skip_replies_ = false;
+        add(encode({"CLIENT", "REPLY", "ON"}),
+            [this](Reply&& reply) { may_skip_replies_ = !reply.is_error(); });
+    } else if (*may_skip_replies_) {
+        output_ += encode({"CLIENT", "REPLY", "SKIP"});
+    }
+    return *may_skip_replies_;
+}
+
+// The server writes last to the connection for which it first had something.
+void Connection::put_pushes_first() {
+    add(encode({"PING"}), [](Reply&&) {});
+}
+
 Connection::Handler Connection::fails_on_error() {
     return [this](Reply&& reply) {
         if (reply.is_error()) {

@@ -9,6 +9,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 namespace latchkey::redis {
@@ -41,6 +42,12 @@ public:
     /// `add` in two steps, for a command that is encoded in place.
     [[nodiscard]] std::string& output() { return output_; }
     void expect(Handler handler, Span blocks_for = {});
+
+    /// Tells the server not to reply to the next command, if it is known to allow that. The first
+    /// call only finds out.
+    [[nodiscard]] bool try_skip_reply();
+    /// Makes the server write what the next command publishes before its reply.
+    void put_pushes_first();
 
     /// A handler for a command of which only success matters.
     [[nodiscard]] Handler fails_on_error();
@@ -84,6 +91,7 @@ private:
     Span round_trip_{};
     /// The last whole reply, or when a reply became due after a silence.
     Instant progress_ = Clock::now();
+    std::optional<bool> may_skip_replies_;
     bool open_ = false;
     bool heard_ = false;
     bool stalled_ = false;

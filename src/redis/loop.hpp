@@ -59,6 +59,9 @@ public:
     [[nodiscard]] bool attended() const { return attended_; }
     void set_attended(bool attended) { attended_ = attended; }
 
+    /// No timer is due before this.
+    [[nodiscard]] Instant alarm() const { return alarm_; }
+
     [[nodiscard]] Io& io() { return *io_; }
 
     /// Open sockets, for a forked child to close: while it kept them, a dead parent would look

@@ -15,10 +15,10 @@ constexpr std::chrono::minutes longest_repeat{5};
 } // namespace
 
 void Outbox::push(Request&& request) {
-    if (!queue_.empty() && queue_.back().verb == request.verb->absorbs &&
-        request.first_sent == never && queue_.back().fields.json().empty() &&
-        queue_.back().key->text == request.key->text) {
+    if (!queue_.empty() && queue_.back().verb == request.verb->absorbs && !request.was_sent() &&
+        queue_.back().fields.json().empty() && queue_.back().key->text == request.key->text) {
         request.fields.add("tidies", std::to_string(queue_.back().subject));
+        request.is_routine = true;
         queue_.pop_back();
     }
     queue_.push_back(std::move(request));
@@ -30,6 +30,10 @@ void Outbox::take_wanted() {
     while (taken_.size() < max_requests_per_write && !queue_.empty()) {
         Request request = std::move(queue_.front());
         queue_.pop_front();
+        if (request.is_routine && request.first_sent < now - request.lease) {
+            request.is_routine = false;
+            request.fields.add("late", true);
+        }
         if ((request.verb->recorded || request.verb->perishable) &&
             request.first_sent < now - longest_repeat) {
             request.fail(passing("it was away for too long to tell if the call took effect"));
@@ -79,8 +83,13 @@ void Outbox::stamp(Batch& batch) {
     }
 }
 
+void Outbox::keep_tacit() {
+    queue_.push_front(std::move(sent_.back().requests.front()));
+    sent_.pop_back();
+}
+
 void Outbox::requeue() {
-    session_.epoch += sent_.empty() ? 0 : 1;
+    session_.epoch += !sent_.empty() || std::ranges::any_of(queue_, &Request::was_sent) ? 1 : 0;
     for (; !sent_.empty(); sent_.pop_back()) {
         std::ranges::move(sent_.back().requests | std::views::reverse, std::front_inserter(queue_));
     }
@@ -96,7 +105,6 @@ std::vector<Request> Outbox::withdraw(const BucketFilter& leaves) {
             batch.requests.clear();
         }
     }
-    session_.epoch += taken.empty() ? 0 : 1;
     for (Request& request : std::exchange(queue_, {})) {
         if (leaves(request.key->bucket)) {
             taken.push_back(std::move(request));
@@ -104,6 +112,7 @@ std::vector<Request> Outbox::withdraw(const BucketFilter& leaves) {
             queue_.push_back(std::move(request));
         }
     }
+    session_.epoch += std::ranges::any_of(taken, &Request::was_sent) ? 1 : 0;
     return taken;
 }
 

@@ -27,6 +27,9 @@ public:
     [[nodiscard]] std::ranges::subrange<Batches::iterator> take_write();
     [[nodiscard]] Batches& sent() { return sent_; }
 
+    /// The last write was tacit. Its request is queued again, in case it is still wanted later.
+    void keep_tacit();
+
     /// The connection is lost: what was sent is queued again.
     void requeue();
 

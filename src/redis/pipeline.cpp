@@ -28,7 +28,12 @@ Pipeline::Pipeline(Session& session, Locator locator, Events events)
             std::move(locator),
             {.on_ready = [this](const Reply& hello) { greet(hello); },
              .on_closed = [this](const Failure& failure) { on_closed(failure); }}},
-      linger_{session.loop, [this] { hurry(); }}, witnesses_{session, link_.locator()},
+      linger_{session.loop, [this] { hurry(); }},
+      quorum_{session,
+              link_,
+              primary_,
+              {.on_acknowledged = [this](std::int64_t replicas) { on_acknowledged(replicas); },
+               .on_vouched = [this] { deliver(); }}},
       patience_{probe_interval} {}
 
 void Pipeline::submit(Request&& request) {
@@ -95,7 +100,7 @@ void Pipeline::flush() {
 // Holding requests back only pays if someone is there to send them when a reply comes.
 bool Pipeline::has_room() const {
     // A write and its WAIT count as one, until the later of the two is answered.
-    const int under_way = std::max(writes_in_flight_, waits_in_flight_);
+    const int under_way = std::max(writes_in_flight_, quorum_.waits_in_flight());
     const bool is_full = outbox_.queued() >= full_write;
     return under_way < (is_full ? max_full_writes_in_flight : max_writes_in_flight) ||
            !session_.loop.attended();
@@ -103,36 +108,56 @@ bool Pipeline::has_room() const {
 
 Pace Pipeline::send_requests() {
     Connection& connection = *link_.connection();
-    const bool alone = !connection.awaiting() && !session_.on_draining;
+    const bool quiet = !connection.awaiting() && !session_.on_draining;
     const auto write = outbox_.take_write();
     urgent_ = outbox_.has_queued();
     if (write.empty()) {
         return Pace::at_once;
     }
+    Batch& first = write.front();
+    const Request& request = first.requests.front();
+    const bool alone = quiet && write.size() == 1 && first.requests.size() == 1;
+    if (alone && request.is_routine && request.first_sent == first.stamp &&
+        connection.try_skip_reply()) {
+        send_tacitly(first);
+        return Pace::at_once;
+    }
+    if (alone && request.verb->wakes) {
+        connection.put_pushes_first();
+    }
     for (Batch& batch : write) {
-        batch.writes = primary_.confirmations() > 0 && batch.needs_replicas();
-        if (batch.requests.front().route == Route::asking) {
-            connection.add(encode({"ASKING"}), [](Reply&&) {});
-        }
-        const bool with_source = std::ranges::find(loaded_, &batch.script()) == loaded_.end();
-        // In a cluster, a call that is redirected does not load its script.
-        if (with_source && !session_.clustered) {
-            loaded_.push_back(&batch.script());
-        }
-        batch.append_to(connection.output(), session_, with_source);
-        connection.expect([this, stamp = batch.stamp](Reply&& reply) {
-            on_batch_reply(std::move(reply), stamp);
-        });
+        send(batch);
     }
     write.back().ends_write = true;
     ++writes_in_flight_;
     if (std::ranges::any_of(write, &Batch::writes)) {
-        await_replicas();
+        quorum_.await_replicas();
     }
-    const Batch& first = write.front();
-    return cadence_.pace(alone && write.size() == 1 && first.requests.size() == 1 &&
-                             first.requests.front().verb->unhurried,
-                         first.stamp);
+    return cadence_.pace(alone && request.verb->unhurried, first.stamp);
+}
+
+void Pipeline::send(Batch& batch) {
+    Connection& connection = *link_.connection();
+    batch.writes = primary_.confirmations() > 0 && batch.needs_replicas();
+    if (batch.requests.front().route == Route::asking) {
+        connection.add(encode({"ASKING"}), [](Reply&&) {});
+    }
+    const bool with_source = std::ranges::find(loaded_, &batch.script()) == loaded_.end();
+    // In a cluster, a call that is redirected does not load its script.
+    if (with_source && !session_.clustered) {
+        loaded_.push_back(&batch.script());
+    }
+    batch.append_to(connection.output(), session_, with_source);
+    connection.expect(
+        [this, stamp = batch.stamp](Reply&& reply) { on_batch_reply(std::move(reply), stamp); });
+}
+
+// Whatever goes wrong with it is found when it is sent again.
+void Pipeline::send_tacitly(Batch& batch) {
+    batch.tacit = true;
+    batch.append_to(link_.connection()->output(), session_, false);
+    outbox_.keep_tacit();
+    linger_.set(Clock::now() + longest_linger);
 }
 
 void Pipeline::on_batch_reply(Reply&& reply, Instant stamp) {
@@ -171,17 +196,17 @@ void Pipeline::deliver() {
             sent.front().needs_replicas()) {
             if (!sent.front().writes) {
                 close(passing("a replica has joined, which the last requests did not wait for"));
-            } else if (waits_in_flight_ == 0) {
+            } else if (quorum_.waits_in_flight() == 0) {
                 ask_vitals();
-                await_replicas();
+                quorum_.await_replicas();
                 link_.connection()->flush();
             }
             break;
         }
-        if (needs_witnesses() && !witnesses_.have_vouched() && sent.front().has_recipient()) {
+        if (quorum_.lacks_witnesses() && sent.front().has_recipient()) {
             trouble_ =
                 passing("it has no replica, and others have yet to confirm it as the primary");
-            seek_witnesses();
+            quorum_.seek_witnesses();
             break;
         }
         Batch batch = std::move(sent.front());
@@ -195,7 +220,7 @@ void Pipeline::deliver() {
 
 void Pipeline::deliver(Batch batch) {
     trouble_.reset();
-    unconfirmed_since_ = never;
+    quorum_.mark_reached();
     for (std::size_t index = 0; index < batch.requests.size(); ++index) {
         const Request& request = batch.requests[index];
         if (const auto recipient = request.recipient.lock(); recipient && batch.reply) {
@@ -242,70 +267,19 @@ void Pipeline::on_vitals(const Reply& info) {
         link_.mark_healthy();
         trouble_.reset();
     }
-    seek_witnesses();
+    quorum_.seek_witnesses();
     events_.on_vitals(replaced);
 }
 
-// WAIT holds up the connection, so it is short, and is repeated. It grows for a replica that is
-// far.
-void Pipeline::await_replicas() {
-    const Span waited = Clock::now() - std::min(unconfirmed_since_, Clock::now());
-    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
-        primary_.is_short() ? 100ms : std::clamp<Span>(waited, 250ms, 1s));
-    ++waits_in_flight_;
-    link_.connection()->add(
-        encode({"WAIT", std::to_string(primary_.confirmations()), std::to_string(timeout.count())}),
-        [this](Reply&& reply) { on_replicas(reply); }, timeout);
-}
-
-void Pipeline::on_replicas(const Reply& reply) {
-    --waits_in_flight_;
-    if (reply.is_error()) {
-        const Failure failure = interpret(reply.text);
-        const bool denied = failure.is_refusal() && reply.text.find("replica") == std::string::npos;
-        close(denied ? refusal("without WAIT, latchkey cannot make sure that a replica has each "
-                               "grant, and a failover could lose one; allow WAIT, or waive that "
-                               "with replicas=0")
-                     : passing(failure.message));
-        return;
-    }
+void Pipeline::on_acknowledged(std::int64_t replicas) {
     for (Batch& batch : outbox_.sent()) {
-        batch.confirmations = batch.reply ? std::max(batch.confirmations, reply.integer) : 0;
+        batch.confirmations = batch.reply ? std::max(batch.confirmations, replicas) : 0;
     }
-    if (reply.integer < primary_.confirmations()) {
-        unconfirmed_since_ = std::min(unconfirmed_since_, Clock::now());
-        trouble_ = passing(fmt::format("{} of the {} replicas needed have acknowledged",
-                                       reply.integer, primary_.confirmations()));
+    if (replicas < primary_.confirmations()) {
+        trouble_ = passing(fmt::format("{} of the {} replicas needed have acknowledged", replicas,
+                                       primary_.confirmations()));
     }
     deliver();
-}
-
-// With no replica to acknowledge, nothing else shows that one has not been promoted.
-bool Pipeline::needs_witnesses() const {
-    return primary_.confirmations() == 0 && !session_.settings.replicas &&
-           link_.locator().has_successors();
-}
-
-bool Pipeline::is_taken_at_its_word() const {
-    return primary_.confirmations() == 0 && (!needs_witnesses() || witnesses_.have_vouched());
-}
-
-// Replicas that are missing or silent may have a new primary.
-void Pipeline::seek_witnesses() {
-    const bool long_short = primary_.has_long_been_short(Clock::now());
-    if (!long_short && unconfirmed_since_ == never && !needs_witnesses()) {
-        return;
-    }
-    witnesses_.ask(endpoint(), primary_.run_id(), [this, long_short](bool named) {
-        if (!named) {
-            close(passing("it lacks its replicas, and may no longer be the primary"));
-            return;
-        }
-        if (long_short && primary_.has_long_been_short(Clock::now())) {
-            primary_.accept_shortage();
-        }
-        deliver();
-    });
 }
 
 void Pipeline::greet(const Reply& hello) {
@@ -333,10 +307,8 @@ void Pipeline::greet(const Reply& hello) {
 void Pipeline::forget_connection() {
     ready_ = false;
     loaded_.clear();
-    witnesses_.forget();
+    quorum_.forget();
     writes_in_flight_ = 0;
-    waits_in_flight_ = 0;
-    unconfirmed_since_ = never;
     outbox_.requeue();
 }
 

@@ -4,7 +4,7 @@
 #include "redis/link.hpp"
 #include "redis/outbox.hpp"
 #include "redis/primary.hpp"
-#include "redis/witnesses.hpp"
+#include "redis/quorum.hpp"
 
 #include <functional>
 #include <optional>
@@ -40,14 +40,16 @@ public:
 
     /// Reads the vitals now, connecting if need be.
     void probe();
-    /// Sends lazy requests now.
+    /// Sends lazy requests now, and a tacit one again.
     void hurry();
     /// Closes the connection until it is needed again.
     void rest();
 
     [[nodiscard]] const Primary& primary() const { return primary_; }
     /// Whether what it says now needs nobody else to confirm it.
-    [[nodiscard]] bool is_taken_at_its_word() const;
+    [[nodiscard]] bool is_taken_at_its_word() const {
+        return primary_.confirmations() == 0 && !quorum_.lacks_witnesses();
+    }
     [[nodiscard]] const Endpoint& endpoint() const { return link_.endpoint(); }
     [[nodiscard]] bool idle() const { return outbox_.empty(); }
     /// Whether requests are held back until a reply is read.
@@ -62,16 +64,15 @@ private:
     void flush();
     [[nodiscard]] bool has_room() const;
     [[nodiscard]] Pace send_requests();
+    void send(Batch& batch);
+    void send_tacitly(Batch& batch);
     void on_batch_reply(Reply&& reply, Instant stamp);
     void deliver();
     void deliver(Batch batch);
 
     void ask_vitals();
     void on_vitals(const Reply& info);
-    void await_replicas();
-    void on_replicas(const Reply& reply);
-    [[nodiscard]] bool needs_witnesses() const;
-    void seek_witnesses();
+    void on_acknowledged(std::int64_t replicas);
 
     void greet(const Reply& hello);
     void on_closed(const Failure& failure);
@@ -84,7 +85,7 @@ private:
     Primary primary_;
     Link link_;
     Timer linger_;
-    Witnesses witnesses_;
+    Quorum quorum_;
     Cadence cadence_;
 
     std::vector<const Script*> loaded_;
@@ -94,9 +95,7 @@ private:
     std::optional<Instant> disconnected_at_;
     Span patience_;
     Instant vitals_asked_{};
-    Instant unconfirmed_since_ = never;
     int writes_in_flight_ = 0;
-    int waits_in_flight_ = 0;
     bool ready_ = false;
     bool urgent_ = false;
     bool probe_due_ = false;

@@ -31,6 +31,9 @@ struct Verb {
     /// Nobody is known to wait for its effect, so the kernel may keep it for the next packet.
     bool unhurried = false;
 
+    /// Another client is likely to be waiting for what it pushes.
+    bool wakes = false;
+
     /// Nothing rests on its answer, so that need not wait for replicas.
     bool informs = false;
 
@@ -39,6 +42,10 @@ struct Verb {
 
     /// A lazy verb whose request this one can stand in for, if that has no fields and is queued
     /// just before it. It then names that request's subject in its field `tidies`.
+    ///
+    /// Such a request may be sent tacitly: with no reply asked for, and again before any other if
+    /// it is still wanted. So its script must push when the answer is more than "wait". It gets the
+    /// field `late` if it is sent again after more than its lease.
     const Verb* absorbs = nullptr;
 };
 
@@ -79,6 +86,10 @@ struct Request {
     // Kept by the layers that carry it.
     Instant first_sent = never;
     Route route = Route::usual;
+    /// It has absorbed another, so one like it was answered a moment ago.
+    bool is_routine = false;
+
+    [[nodiscard]] bool was_sent() const { return first_sent != never; }
 
     [[nodiscard]] bool is_wanted(Instant now) const {
         return !recipient.expired() || now < keep_until;

@@ -24,6 +24,7 @@ constexpr redis::Verb acquire_verb{.script = &scripts::holds, .name = "acquire",
 constexpr redis::Verb renew_verb{.script = &scripts::holds, .name = "renew"};
 constexpr redis::Verb downgrade_verb{.script = &scripts::holds, .name = "downgrade"};
 constexpr redis::Verb release_verb{.script = &scripts::holds, .name = "release"};
+constexpr redis::Verb hand_over_verb{.script = &scripts::holds, .name = "release", .wakes = true};
 constexpr redis::Verb quiet_release_verb{
     .script = &scripts::holds, .name = "release", .unhurried = true};
 
@@ -78,7 +79,7 @@ void Ticket::stop_renewing() {
 }
 
 void Ticket::cancel() {
-    engine().submit(farewell(was_queued_ ? release_verb : quiet_release_verb));
+    engine().submit(farewell(was_queued_ ? hand_over_verb : quiet_release_verb));
     retire();
 }
 

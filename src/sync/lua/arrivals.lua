@@ -132,12 +132,20 @@ function verbs.arrive(id, lease, fields)
     return state_of(id)
 end
 
--- What the short cut could not count. Fields: also tidies, the subject of an arrival to forget.
+-- What the short cut could not count. Fields: also tidies, the subject of an arrival to forget;
+-- late, if it is then sent again after more than its lease.
 function verbs.meet(id, lease, fields)
-    if fields.tidies then
-        verbs.forget(client .. ':' .. fields.tidies, 0, {})
+    local tidied = fields.tidies and client .. ':' .. fields.tidies
+    if fields.late and not (store.get(tidied) or store.get(id)) then
+        return 'broken unknown' -- it may have been counted at a barrier that has expired since
+    elseif tidied then
+        verbs.forget(tidied, 0, {})
     end
-    return verbs.arrive(id, lease, fields)
+    local answer = verbs.arrive(id, lease, fields)
+    if tacit == 1 and not string.find(answer, '^waiting') then
+        push.later(id, { stamp = '0' }, 'check')
+    end
+    return answer
 end
 
 -- Asks again. Fields: leave, with its cause, which a generation that has filled does not allow;

@@ -3,33 +3,36 @@
 local brief = {}
 
 do
-    -- Each arrival copies the lines of those before it, and has a bit in one number.
-    local MAX_PARTIES = 48
+    -- All seats are read in one call.
+    local MAX_PARTIES = 128
     -- Now and then the machine has to tidy up, and to extend the key's life.
     local LIFE_MS = 1000
 
+    local function unseat(seat)
+        local news, expires, on_leave, owner = unpack_struct(SEAT, seat)
+        local id, its_stamp = string.match(news, '^(%S+) (%S+)')
+        local party = { on_leave = on_leave ~= '' and on_leave or nil, process = owner }
+        generations.count(id, party, expires - now)
+        party.stamp = its_stamp
+    end
+
     function brief.take_back()
-        local packed, last = store.take_packed('brief'), store.take_packed('passed') or ''
+        local packed = store.take_packed('brief')
         if not packed then
             return
         end
-        local _, _, _, current, _, latest, owed, at = unpack_struct(BRIEF, packed)
-        head.fresh = head.generation == current and head.fresh or nil
+        local size, count, _, current, _, latest, records, horizon = unpack_struct(BRIEF, packed)
+        local has_passed = current ~= head.generation
+        head.fresh = not has_passed and head.fresh or nil
         head.generation, head.ends = current, math.max(head.ends, latest + head.ttl)
+        head.records, head.horizon = records - count, records > 0 and horizon or 0
 
-        local id, index, its_stamp, expires, on_leave, owner
-        local in_last = 1
-        while in_last <= #last do
-            id, index, _, expires, _, _, in_last = unpack_struct(LINE, last, in_last)
-            if math.floor(owed / 2 ^ index) % 2 == 1 then
-                parties.add_settled(id, format('passed %d %d', current - 1, index), expires)
+        for index = size - 1, has_passed and 0 or size - count, -1 do
+            if index >= size - count then
+                unseat(store.take_packed(char(SEAT_MARK, index)))
+            else
+                store.drop(char(SEAT_MARK, index))
             end
-        end
-        while at <= #packed do
-            id, _, its_stamp, expires, on_leave, owner, at = unpack_struct(LINE, packed, at)
-            local party = { on_leave = on_leave ~= '' and on_leave or nil, process = owner }
-            generations.count(id, party, expires - now)
-            party.stamp = its_stamp
         end
     end
 
@@ -41,7 +44,8 @@ do
         end
         local good_until = math.min(now + LIFE_MS, head.ends)
         store.put('brief',
-            pack(BRIEF, head.parties, 0, head.ttl, head.generation, good_until, 0, 0))
+            pack(BRIEF, head.parties, 0, head.ttl, head.generation, good_until, 0, head.records,
+                head.horizon))
         return now + LIFE_MS + head.ttl - head.ends
     end
 end

@@ -1,0 +1,75 @@
+#include "redis/quorum.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+namespace latchkey::redis {
+
+Quorum::Quorum(const Session& session, const Link& link, Primary& primary, Events events)
+    : session_{session}, link_{link}, primary_{primary}, events_{std::move(events)},
+      witnesses_{session, link.locator()} {}
+
+// WAIT holds up the connection, so it is short, and is repeated. It grows for a replica that is
+// far.
+void Quorum::await_replicas() {
+    using namespace std::chrono_literals;
+    const Span waited = Clock::now() - std::min(unconfirmed_since_, Clock::now());
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
+        primary_.is_short() ? 100ms : std::clamp<Span>(waited, 250ms, 1s));
+    ++waits_in_flight_;
+    link_.connection()->add(
+        encode({"WAIT", std::to_string(primary_.confirmations()), std::to_string(timeout.count())}),
+        [this](Reply&& reply) { on_replicas(reply); }, timeout);
+}
+
+void Quorum::on_replicas(const Reply& reply) {
+    --waits_in_flight_;
+    if (reply.is_error()) {
+        const Failure failure = interpret(reply.text);
+        const bool denied = failure.is_refusal() && reply.text.find("replica") == std::string::npos;
+        link_.connection()->close(
+            denied ? refusal("without WAIT, latchkey cannot make sure that a replica has each "
+                             "grant, and a failover could lose one; allow WAIT, or waive that "
+                             "with replicas=0")
+                   : passing(failure.message));
+        return;
+    }
+    if (reply.integer < primary_.confirmations()) {
+        unconfirmed_since_ = std::min(unconfirmed_since_, Clock::now());
+    }
+    events_.on_acknowledged(reply.integer);
+}
+
+// With no replica to acknowledge, nothing else shows that one has not been promoted.
+bool Quorum::needs_witnesses() const {
+    return primary_.confirmations() == 0 && !session_.settings.replicas &&
+           link_.locator().has_successors();
+}
+
+// Replicas that are missing or silent may have a new primary.
+void Quorum::seek_witnesses() {
+    const bool long_short = primary_.has_long_been_short(Clock::now());
+    if (!long_short && unconfirmed_since_ == never && !needs_witnesses()) {
+        return;
+    }
+    witnesses_.ask(link_.endpoint(), primary_.run_id(), [this, long_short](bool named) {
+        if (!named) {
+            link_.connection()->close(
+                passing("it lacks its replicas, and may no longer be the primary"));
+            return;
+        }
+        if (long_short && primary_.has_long_been_short(Clock::now())) {
+            primary_.accept_shortage();
+        }
+        events_.on_vouched();
+    });
+}
+
+void Quorum::forget() {
+    witnesses_.forget();
+    waits_in_flight_ = 0;
+    unconfirmed_since_ = never;
+}
+
+} // namespace latchkey::redis
