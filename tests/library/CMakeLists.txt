@@ -9,6 +9,7 @@ target_link_libraries(test_worker PRIVATE test_exclusive)
 
 latchkey_add_tests(library_tests
   barrier_network_test.cpp
+  barrier_rounds_test.cpp
   barrier_test.cpp
   barrier_throng_test.cpp
   burst_test.cpp
@@ -22,6 +23,7 @@ latchkey_add_tests(library_tests
   latch_throng_test.cpp
   lease_test.cpp
   mutex_test.cpp
+  outbox_test.cpp
   pacing_test.cpp
   process_test.cpp
   resend_test.cpp

@@ -74,6 +74,21 @@ TEST(SmallestAcl, HasNoRightToSpareAndEachMissingOneIsNamed) {
     EXPECT_EQ(redis.primary().command({"DBSIZE"}).integer, 0);
 }
 
+TEST(SmallestAcl, LetsABusyBarrierSkipRepliesOnlyWithTheRightToDoSo) {
+    Replicated redis;
+    run_on(redis.nodes(), documented("+evalsha"));
+    const auto go_round = [&](const std::string& name) {
+        const auto barrier = user_of(redis).barrier(name, 1);
+        for (int round = 0; round < 50; ++round) {
+            EXPECT_EQ(barrier.arrive_and_wait().generation, round);
+        }
+        return calls_of(redis.primary(), "client|reply");
+    };
+    EXPECT_EQ(go_round("denied"), 0);
+    run_on(redis.nodes(), documented("+client|reply"));
+    EXPECT_GT(go_round("allowed"), 5);
+}
+
 TEST(SmallestAcl, IsEnoughOnAClusterThatReshardsAndLosesAReplica) {
     Cluster redis{{.replicas = 1, .failure_timeout = 3s}};
     for (const char* right : {"+evalsha", "+wait", "+asking"}) {
