@@ -55,13 +55,19 @@ Engine::~Engine() {
 }
 
 Answer Engine::call(const std::shared_ptr<const Object>& object, const redis::Verb& verb,
-                    redis::Fields fields) {
-    return block<Answer>([&](Completion<Answer> done) {
-        start_call(
-            *this, object,
-            {.verb = &verb, .key = object, .subject = next_subject(), .fields = std::move(fields)},
-            std::move(done));
-    });
+                    const redis::Fields& fields) {
+    const auto ask = [&](const redis::Fields& asked) {
+        return block<Answer>([&](Completion<Answer> done) {
+            start_call(*this, object,
+                       {.verb = &verb, .key = object, .subject = next_subject(), .fields = asked},
+                       std::move(done));
+        });
+    };
+    Answer answer = ask(fields);
+    while (answer.is("again")) {
+        answer = ask(redis::Fields{fields}.add("since", answer.number(1)));
+    }
+    return answer;
 }
 
 // A forked child can stop a token that its parent was waiting with.

@@ -50,9 +50,10 @@ public:
     /// Stops the wait, if it is under way. `wait` is read under the lock.
     void stop(const std::weak_ptr<Wait>& wait);
 
-    /// One request that is not a wait. Throws `Unavailable` or `Misconfigured`.
+    /// One request that is not a wait, made again while the server is still looking for the dead
+    /// and answers `again SINCE`. Throws `Unavailable` or `Misconfigured`.
     Answer call(const std::shared_ptr<const Object>& object, const redis::Verb& verb,
-                redis::Fields fields = {});
+                const redis::Fields& fields = {});
 
     /// Where the object's requests last went.
     [[nodiscard]] redis::Endpoint primary_of(const Object& object);

@@ -16,7 +16,8 @@ namespace latchkey {
 namespace inspect {
 namespace {
 
-constexpr redis::Verb remove_verb{.script = &scripts::remove, .name = "remove", .recorded = true};
+constexpr redis::Script remove_script = scripts::remove.for_few_objects();
+constexpr redis::Verb remove_verb{.script = &remove_script, .name = "remove", .recorded = true};
 
 sync::Claim::Kind claim_kind(const engine::Object& object, const ObjectInfo& info) {
     const auto refuse = [&](std::string_view remedy) {

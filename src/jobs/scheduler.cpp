@@ -30,8 +30,8 @@ public:
 
     // NOLINTNEXTLINE(modernize-use-nodiscard)
     engine::Answer call(const redis::Verb& verb, std::initializer_list<std::string_view> expected,
-                        redis::Fields fields = {}) const {
-        engine::Answer answer = core_->engine().call(object_, verb, std::move(fields));
+                        const redis::Fields& fields = {}) const {
+        engine::Answer answer = core_->engine().call(object_, verb, fields);
         if (std::ranges::find(expected, answer.word(0)) != expected.end()) {
             return answer;
         }

@@ -2,8 +2,8 @@
 --
 -- KEYS[1]    the ledger: the one key that is not an object's
 -- KEYS[1+n]  the object of request n
--- ARGV[1]    all the rest, as the server is slow over many arguments. Each text ends in a zero byte:
---            client id, epoch, stamp, receipt floor, process; a byte each for `writes` and `tacit`
+-- ARGV[1]    the rest, as the server is slow over many arguments. Each text ends in a zero byte.
+--            Client id, epoch, stamp, receipt floor, process; a byte each for `writes` and `tacit`
 --            of redis/batch.hpp; then each request's verb, id, lease in ms, and JSON or ''
 --
 -- Returns the stamp, then one answer for each request: a word and its values with spaces between,
@@ -16,6 +16,7 @@
 
 local call, format, unpack_struct = redis.call, string.format, struct.unpack
 local ledger, input, REQUEST = KEYS[1], ARGV[1], 'ssss'
+-- luacheck: ignore 211/tacit (only a barrier is sent tacit requests)
 local client, epoch, stamp, receipt_floor, process, must_write, tacit, next_request =
     unpack_struct('sssssBB', input)
 local answers = { stamp, false }

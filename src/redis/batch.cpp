@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace latchkey::redis {
 
@@ -21,8 +22,14 @@ bool Batch::needs_replicas() const {
 
 bool Batch::accepts(const Request& request, const Session& session) const {
     return requests.size() < max_size && &script() == request.verb->script &&
+           (objects < script().most_objects || requests.back().key->text == request.key->text) &&
            session.group_of(bucket()) == session.group_of(request.key->bucket) &&
            request.route == Route::usual && requests.front().route == Route::usual;
+}
+
+void Batch::add(Request&& request) {
+    objects += requests.empty() || requests.back().key->text != request.key->text ? 1 : 0;
+    requests.push_back(std::move(request));
 }
 
 void Batch::append_to(std::string& out, const Session& session, bool with_source) const {

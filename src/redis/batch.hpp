@@ -16,6 +16,8 @@ struct Batch {
 
     /// Empty once they have been taken back, and then the reply is ignored.
     std::vector<Request> requests{};
+    /// How often the object changes from one request to the next, plus one.
+    std::size_t objects = 0;
     /// When it was sent, unique per client. The reply repeats it.
     Instant stamp{};
     /// No recorded request with a lower subject will be sent again.
@@ -35,6 +37,7 @@ struct Batch {
     [[nodiscard]] bool has_recipient() const;
     [[nodiscard]] bool needs_replicas() const;
     [[nodiscard]] bool accepts(const Request& request, const Session& session) const;
+    void add(Request&& request);
 
     /// `with_source` is for a connection that has not run the script yet.
     void append_to(std::string& out, const Session& session, bool with_source) const;

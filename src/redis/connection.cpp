@@ -146,7 +146,9 @@ void Connection::dispatch(Reply&& reply) {
         progress_ = Clock::now();
         events_.on_push(reply);
     } else if (handlers_.empty()) {
-        close(reply.is_error() ? interpret(reply.text) : passing("the server sent a stray reply"));
+        // If the right to skip replies has been taken away, the next connection does without.
+        const bool explains = reply.is_error() && !may_skip_replies_.value_or(false);
+        close(explains ? interpret(reply.text) : passing("the server sent a stray reply"));
     } else {
         const Instant now = Clock::now();
         const Expected expected = std::move(handlers_.front());

@@ -12,6 +12,12 @@ constexpr std::size_t max_requests_per_write = 1024;
 /// Half the time that the server keeps a receipt.
 constexpr std::chrono::minutes longest_repeat{5};
 
+void mark_late(Request& request) {
+    if (request.was_sent() && std::exchange(request.is_routine, false)) {
+        request.fields.add("late", true);
+    }
+}
+
 } // namespace
 
 void Outbox::push(Request&& request) {
@@ -30,9 +36,8 @@ void Outbox::take_wanted() {
     while (taken_.size() < max_requests_per_write && !queue_.empty()) {
         Request request = std::move(queue_.front());
         queue_.pop_front();
-        if (request.is_routine && request.first_sent < now - request.lease) {
-            request.is_routine = false;
-            request.fields.add("late", true);
+        if (request.first_sent < now - request.lease) {
+            mark_late(request);
         }
         if ((request.verb->recorded || request.verb->perishable) &&
             request.first_sent < now - longest_repeat) {
@@ -53,7 +58,7 @@ std::ranges::subrange<Outbox::Batches::iterator> Outbox::take_write() {
         if (std::ssize(sent_) == earlier || !sent_.back().accepts(request, session_)) {
             sent_.emplace_back();
         }
-        sent_.back().requests.push_back(std::move(request));
+        sent_.back().add(std::move(request));
     }
 
     const std::ranges::subrange write{sent_.begin() + earlier, sent_.end()};
@@ -93,6 +98,7 @@ void Outbox::requeue() {
     for (; !sent_.empty(); sent_.pop_back()) {
         std::ranges::move(sent_.back().requests | std::views::reverse, std::front_inserter(queue_));
     }
+    std::ranges::for_each(queue_, mark_late);
     std::erase_if(queue_,
                   [now = Clock::now()](const Request& each) { return !each.is_wanted(now); });
 }

@@ -44,8 +44,8 @@ struct Verb {
     /// just before it. It then names that request's subject in its field `tidies`.
     ///
     /// Such a request may be sent tacitly: with no reply asked for, and again before any other if
-    /// it is still wanted. So its script must push when the answer is more than "wait". It gets the
-    /// field `late` if it is sent again after more than its lease.
+    /// it is still wanted. So its script should push when there is no more to wait for. It gets the
+    /// field `late` if it is sent again on a new connection, or after more than its lease.
     const Verb* absorbs = nullptr;
 };
 
@@ -54,7 +54,7 @@ struct Delivery {
     Instant sent;
     /// Until then the answer must not be acted on, and is best asked for again.
     Instant usable_from{};
-    /// It was also sent on a connection that was lost, and may have run there first.
+    /// It was sent before, tacitly or on a connection that was lost, and may have run then.
     bool repeated = false;
 };
 
@@ -86,7 +86,7 @@ struct Request {
     // Kept by the layers that carry it.
     Instant first_sent = never;
     Route route = Route::usual;
-    /// It has absorbed another, so one like it was answered a moment ago.
+    /// It has absorbed another, and is not late.
     bool is_routine = false;
 
     [[nodiscard]] bool was_sent() const { return first_sent != never; }

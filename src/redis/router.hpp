@@ -47,7 +47,7 @@ public:
     [[nodiscard]] std::optional<Failure> trouble(std::uint16_t bucket) const;
 
     [[nodiscard]] bool has_backlog() const;
-    /// Sends lazy requests now.
+    /// Sends lazy requests now, and tacit ones again.
     void hurry();
     /// Whether all is answered, but for servers that have failed a connection since `since`.
     [[nodiscard]] bool is_drained(Instant since) const;

@@ -76,7 +76,7 @@ bool RedissonLatch::try_set_count(std::int64_t count) const {
     object_->check_count("the count", count);
     auto fields =
         object_->fields().add("number", count).add("message", redisson::new_count_message);
-    return call(*core_, object_, redisson::create_verb, std::move(fields)).is("done");
+    return call(*core_, object_, redisson::create_verb, fields).is("done");
 }
 
 void RedissonLatch::count_down() const {
@@ -109,7 +109,7 @@ std::int64_t RedissonLatch::count() const {
 
 bool RedissonLatch::remove() const {
     auto fields = object_->fields().add("message", redisson::new_count_message);
-    return call(*core_, object_, redisson::remove_verb, std::move(fields)).is("done");
+    return call(*core_, object_, redisson::remove_verb, fields).is("done");
 }
 
 const std::string& RedissonLatch::name() const noexcept {

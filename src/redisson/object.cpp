@@ -70,10 +70,10 @@ std::exception_ptr Object::explain(const engine::Answer& answer) const {
 }
 
 engine::Answer call(engine::Core& core, const std::shared_ptr<const Object>& object,
-                    const redis::Verb& verb, redis::Fields fields) {
+                    const redis::Verb& verb, const redis::Fields& fields) {
     constexpr auto expected =
         std::to_array<std::string_view>({"done", "exists", "found", "missing"});
-    engine::Answer answer = core.engine().call(object, verb, std::move(fields));
+    engine::Answer answer = core.engine().call(object, verb, fields);
     if (std::ranges::find(expected, answer.word(0)) == expected.end()) {
         std::rethrow_exception(object->explain(answer));
     }

@@ -36,6 +36,6 @@ struct Object : engine::Object {
 
 /// One request that is not a wait. Throws if it is refused.
 engine::Answer call(engine::Core& core, const std::shared_ptr<const Object>& object,
-                    const redis::Verb& verb, redis::Fields fields);
+                    const redis::Verb& verb, const redis::Fields& fields);
 
 } // namespace latchkey::redisson

@@ -105,7 +105,7 @@ bool RedissonSemaphore::try_set_permits(std::int64_t permits, std::optional<Dura
         object_->check_retention("ttl", *ttl);
     }
     auto fields = object_->fields().add("number", permits).add("message", permits).add("ttl", ttl);
-    return call(*core_, object_, redisson::create_verb, std::move(fields)).is("done");
+    return call(*core_, object_, redisson::create_verb, fields).is("done");
 }
 
 void RedissonSemaphore::acquire(std::int64_t permits, const std::stop_token& stop) const {

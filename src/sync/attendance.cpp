@@ -112,9 +112,6 @@ engine::Answer request(engine::Engine& engine, const std::shared_ptr<const engin
                        const redis::Verb& verb, const redis::Fields& fields,
                        std::initializer_list<std::string_view> expected) {
     engine::Answer answer = engine.call(object, verb, fields);
-    while (answer.is("again")) {
-        answer = engine.call(object, verb, redis::Fields{fields}.add("since", answer.number(1)));
-    }
     if (std::ranges::find(expected, answer.word(0)) == expected.end()) {
         std::rethrow_exception(refusal(*object, answer));
     }

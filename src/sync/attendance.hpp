@@ -42,8 +42,8 @@ void check_ordinal(const engine::Object& object, std::string_view what, std::int
 [[nodiscard]] engine::Outcome<Verdict> read_verdict(const engine::Object& object,
                                                     const engine::Answer& answer);
 
-/// A request that is not a wait, made again for as long as the server is still looking for the
-/// dead. Throws what its answer stands for, unless that is one of those expected.
+/// A request that is not a wait. Throws what its answer stands for, unless that is one of those
+/// expected.
 engine::Answer request(engine::Engine& engine, const std::shared_ptr<const engine::Object>& object,
                        const redis::Verb& verb, const redis::Fields& fields,
                        std::initializer_list<std::string_view> expected);

@@ -15,7 +15,8 @@ namespace {
 using sync::Verdict;
 
 namespace barrier_verbs {
-constexpr const redis::Script* script = &scripts::barrier;
+constexpr redis::Script bounded = scripts::barrier.for_few_objects();
+constexpr const redis::Script* script = &bounded;
 constexpr redis::Verb arrive{.script = script, .name = "arrive", .perishable = true};
 constexpr redis::Verb forget{.script = script, .name = "forget", .lazy = true};
 /// `arrive`, for a party that the script's short cut can count.

@@ -52,9 +52,6 @@ std::shared_ptr<engine::Wait> Pool::start(engine::Engine& engine, Duration timeo
 engine::Answer Pool::call(const redis::Verb& verb, const redis::Fields& fields,
                           std::string_view expected) const {
     auto answer = core->engine().call(claim.object, verb, fields);
-    while (answer.is("again")) {
-        answer = core->engine().call(claim.object, verb, fields);
-    }
     if (!answer.is(expected)) {
         std::rethrow_exception(object().refusal(answer));
     }

@@ -82,7 +82,7 @@ TEST_F(Rounds, KeepASeatFromARepeatOfWhoeverHadItAtAnEarlierBarrier) {
     EXPECT_EQ(barrier.arrive_and_wait(), (Arrival{0, 0}));
     barrier.cancel();
     barrier.create();
-    auto later = seat(redis.client().barrier("step", 2));
+    auto later = seat(barrier);
     proxy.heal();
     EXPECT_EQ(earlier.get(), (Arrival{0, 1}));
     barrier.cancel();

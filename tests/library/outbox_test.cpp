@@ -1,4 +1,4 @@
-// What becomes of a request that was sent with no reply asked for. It needs no server.
+// How requests are gathered into calls, which needs no server.
 
 #include "redis/outbox.hpp"
 
@@ -12,14 +12,8 @@ class Listener final : public Recipient {
     void on_failure(const Failure& /*failure*/) override {}
 };
 
-class TacitRequest : public ::testing::Test {
+class QueuedRequest : public ::testing::Test {
 protected:
-    TacitRequest() {
-        push(1, listener);
-        static_cast<void>(outbox.take_write());
-        outbox.keep_tacit();
-    }
-
     void push(std::uint64_t subject, const std::shared_ptr<Recipient>& recipient) {
         outbox.push({.verb = &verb, .key = key, .subject = subject, .recipient = recipient});
     }
@@ -36,9 +30,28 @@ protected:
     Settings settings;
     Session session{.loop = loop, .settings = settings, .id = "a", .process = "1 host"};
     Outbox outbox{session};
-    Verb verb{.script = nullptr, .name = "meet"};
+    Script script = Script{}.for_few_objects();
+    Verb verb{.script = &script, .name = "meet"};
     std::shared_ptr<const Key> key = std::make_shared<const Key>(object_key("latchkey", "step"));
     std::shared_ptr<Recipient> listener = std::make_shared<Listener>();
+};
+
+TEST_F(QueuedRequest, SharesAHeavyCallWithFewOtherObjects) {
+    for (const char* name : {"a", "b", "b", "c", "d", "d", "e"}) {
+        key = std::make_shared<const Key>(object_key("latchkey", name));
+        push(1, listener);
+    }
+    EXPECT_EQ(next_write().size(), 6);
+    EXPECT_EQ(outbox.sent().size(), 2);
+}
+
+class TacitRequest : public QueuedRequest {
+protected:
+    TacitRequest() {
+        push(1, listener);
+        static_cast<void>(outbox.take_write());
+        outbox.keep_tacit();
+    }
 };
 
 TEST_F(TacitRequest, GoesAgainAheadOfTheNext) {

@@ -89,6 +89,17 @@ TEST(SmallestAcl, LetsABusyBarrierSkipRepliesOnlyWithTheRightToDoSo) {
     EXPECT_GT(go_round("allowed"), 5);
 }
 
+TEST(SmallestAcl, LeavesNoPhantomPartyBehindAnArrivalThatWasCountedAndThenRefused) {
+    Replicated redis{{.replicas = 1}};
+    run_on(redis.nodes(), documented("+evalsha")); // without WAIT
+    const Client other{redis.url()};
+    other.barrier("step", 2).create();
+    const auto refused = user_of(redis).barrier("step", 2, {.on_leave = OnLeave::withdraw});
+    EXPECT_THROW(refused.arrive_and_wait(), Misconfigured);
+    EXPECT_THROW(refused.arrive_and_wait(), Misconfigured);
+    EXPECT_EQ(other.describe("step").value().generation, 0);
+}
+
 TEST(SmallestAcl, IsEnoughOnAClusterThatReshardsAndLosesAReplica) {
     Cluster redis{{.replicas = 1, .failure_timeout = 3s}};
     for (const char* right : {"+evalsha", "+wait", "+asking"}) {

@@ -133,11 +133,11 @@ function verbs.arrive(id, lease, fields)
 end
 
 -- What the short cut could not count. Fields: also tidies, the subject of an arrival to forget;
--- late, if it is then sent again after more than its lease.
+-- late, if it is then sent again when the barrier may have expired or been lost.
 function verbs.meet(id, lease, fields)
     local tidied = fields.tidies and client .. ':' .. fields.tidies
     if fields.late and not (store.get(tidied) or store.get(id)) then
-        return 'broken unknown' -- it may have been counted at a barrier that has expired since
+        return 'broken ' .. (head.broken or 'unknown') -- it may have been counted before
     elseif tidied then
         verbs.forget(tidied, 0, {})
     end

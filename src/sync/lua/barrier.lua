@@ -20,7 +20,9 @@ for n = 2, #KEYS do
     verb, id, lease, json, next_request = unpack_struct(REQUEST, input, next_request)
 
     local fits = verb == 'meet' or verb == 'check' or verb == 'forget'
-    local stored = fits and not barrier and redis.pcall('HMGET', key, 'brief', id)
+    local fields = verb == 'meet' and json ~= '' and cjson.decode(json) or {}
+    local tidied = fields.tidies and client .. ':' .. fields.tidies or verb == 'forget' and id or ''
+    local stored = fits and not barrier and redis.pcall('HMGET', key, 'brief', id, tidied)
     if stored and stored[1] then
         --#include "sync/lua/brief_verbs.lua"
     end

@@ -3,7 +3,7 @@
 local brief = {}
 
 do
-    -- All seats are read in one call.
+    -- Passing them, or taking them back, is one step.
     local MAX_PARTIES = 128
     -- Now and then the machine has to tidy up, and to extend the key's life.
     local LIFE_MS = 1000

@@ -1,5 +1,5 @@
 -- Sets `answer` for a request that the short cut in barrier.lua can serve. `stored` has the brief,
--- and the record of `id` if there is one.
+-- and the records of `id` and `tidied` if there are any.
 
 local size, count, ttl, generation, ends, last_arrival, records, horizon =
     unpack_struct(BRIEF, stored[1])
@@ -8,10 +8,11 @@ local earlier = stored[2] and cmsgpack.unpack(stored[2])
 local is_seated = earlier and (earlier.seat or 0) >= size - count
     and string.find(call('HMGET', key, char(SEAT_MARK, earlier.seat))[1] or '', id .. ' ', 1, true)
         == 1
-local fields = verb == 'meet' and json ~= '' and cjson.decode(json) or {}
-local expires = now + lease
+local passing, expires = format('passed %d ', generation), now + lease
 
-if verb == 'forget' and not is_seated then
+if stored[3] and string.find(stored[3], passing, 1, true) then
+    answer = nil -- a party gives up its seat, which may break the barrier
+elseif verb == 'forget' then
     records, answer = records - call('HDEL', key, id), 'done'
     call('HSET', key, 'brief',
         pack(BRIEF, size, count, ttl, generation, ends, last_arrival, records, horizon))
@@ -20,15 +21,15 @@ elseif earlier and not is_seated then
 elseif verb == 'meet' and now < ends and (fields.parties or size) == size
     and expires <= now + ttl and not fields.late then
     local seat = earlier and earlier.seat or size - count - 1
-    local verdict = format('passed %d %d', generation, seat)
+    local verdict = format('%s%d', passing, seat)
     local record = cmsgpack.pack({
         verdict = verdict, seat = seat, loose = true, expires = math.max(expires, now + MEMORY_MS),
     })
     if not earlier then
         count, records = count + 1, records + 1
     end
-    if fields.tidies then
-        records = records - call('HDEL', key, client .. ':' .. fields.tidies)
+    if stored[3] then
+        records = records - call('HDEL', key, tidied)
     end
     if seat > 0 then
         ends, answer = math.min(ends, expires), 'waiting ' .. lease
