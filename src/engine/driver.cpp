@@ -14,8 +14,10 @@ constexpr redis::Span longest_nap = std::chrono::milliseconds{8};
 constexpr int naps_before_dozing = 2;
 
 /// With a server on the same machine, going to sleep and waking take about as long as its answer.
-/// There a caller stays awake this long, if the last one had its answer by then.
-constexpr std::chrono::microseconds quick_answer{600};
+/// There a caller stays awake this long, if the last few had their answers by then. One that waits
+/// for other processes would only take the processor from them.
+constexpr std::chrono::microseconds quick_answer{150};
+constexpr int quick_habit = 4;
 
 } // namespace
 
@@ -82,9 +84,10 @@ void Driver::lead(redis::Loop::Guard& guard, Sleeper& sleeper) {
     ++leads_;
     const redis::Instant soon = redis::Clock::now() + quick_answer;
     while (!sleeper.done_) {
-        run_one(guard, last_lead_was_quick_ ? soon : redis::Instant{});
+        run_one(guard, quick_leads_ == quick_habit ? soon : redis::Instant{});
     }
-    last_lead_was_quick_ = server_is_local_ && redis::Clock::now() < soon;
+    const bool quick = server_is_local_ && redis::Clock::now() < soon;
+    quick_leads_ = quick ? std::min(quick_leads_ + 1, quick_habit) : 0;
     leader_ = nullptr;
     loop_.set_attended(false);
     if (std::exchange(dozing_, false) || needed()) {

@@ -51,7 +51,7 @@ private:
     std::thread::id leading_thread_;
     std::uint64_t leads_ = 0;
     std::size_t parked_ = 0;
-    bool last_lead_was_quick_ = false;
+    int quick_leads_ = 0;
     bool served_caller_ = false;
     bool dozing_ = false;
     bool stopping_ = false;
