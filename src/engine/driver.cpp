@@ -2,6 +2,8 @@
 
 #include "engine/thread.hpp"
 
+#include <sched.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -19,10 +21,16 @@ constexpr int naps_before_dozing = 2;
 constexpr std::chrono::microseconds quick_answer{150};
 constexpr int quick_habit = 4;
 
+bool has_several_cores() {
+    cpu_set_t cores{};
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) > 1;
+}
+
 } // namespace
 
 Driver::Driver(redis::Loop& loop, std::function<bool()> has_backlog, bool server_is_local)
-    : loop_{loop}, has_backlog_{std::move(has_backlog)}, server_is_local_{server_is_local},
+    : loop_{loop}, has_backlog_{std::move(has_backlog)},
+      may_stay_awake_{server_is_local && has_several_cores()},
       background_{start_thread("latchkey", [this] { run_in_background(); })} {}
 
 Driver::~Driver() {
@@ -86,7 +94,7 @@ void Driver::lead(redis::Loop::Guard& guard, Sleeper& sleeper) {
     while (!sleeper.done_) {
         run_one(guard, quick_leads_ == quick_habit ? soon : redis::Instant{});
     }
-    const bool quick = server_is_local_ && redis::Clock::now() < soon;
+    const bool quick = may_stay_awake_ && redis::Clock::now() < soon;
     quick_leads_ = quick ? std::min(quick_leads_ + 1, quick_habit) : 0;
     leader_ = nullptr;
     loop_.set_attended(false);

@@ -45,7 +45,7 @@ private:
 
     redis::Loop& loop_;
     std::function<bool()> has_backlog_;
-    bool server_is_local_;
+    bool may_stay_awake_;
     std::condition_variable_any summons_;
     const Sleeper* leader_ = nullptr;
     std::thread::id leading_thread_;
