@@ -162,6 +162,11 @@ TEST(TortureChecker, CatchesAPartyThatPassesBeforeAllHaveComeOrBeforeTheAction) 
               describe(Rule::early_barrier));
 }
 
+TEST(TortureChecker, ExpectsNoActionOfAPlainBarrier) {
+    EXPECT_EQ(verdict("1 a plain x\n" + both_came + one_passed), "fine");
+    EXPECT_EQ(verdict("1 a plain x\n" + first_came + one_passed), describe(Rule::early_barrier));
+}
+
 TEST(TortureChecker, CatchesAGenerationWithTwoVerdicts) {
     const auto passed = both_came + acted + one_passed;
     EXPECT_EQ(verdict(passed + "50 a passed x generation=0 index=1 parties=2"), "fine");

@@ -5,6 +5,7 @@
 //     left LATCH left count asked     what was left of `count`; 0 when a wait returned
 //     vanished LATCH asked            a wait was broken
 //
+//     plain BARRIER                   it has no action
 //     arriving BARRIER generation
 //     acted BARRIER generation        at the end of the action
 //     passed BARRIER generation index parties
@@ -71,18 +72,19 @@ std::map<std::int64_t, Generation> generations_of(const Index& index, std::strin
     return generations;
 }
 
-void check_passage(const Generation& generation, Findings& findings) {
+void check_passage(const Index& index, const Generation& generation, Findings& findings) {
     const Record& first = *generation.passed.front();
     const auto parties = static_cast<std::size_t>(first["parties"]);
+    const bool acted = !generation.acted.empty() && generation.acted.front()->time <= first.time;
     if (generation.arriving.size() < parties ||
-        generation.arriving[parties - 1]->time > first.time || generation.acted.empty() ||
-        generation.acted.front()->time > first.time) {
+        generation.arriving[parties - 1]->time > first.time ||
+        (!acted && index.of("plain", first.object).empty())) {
         accuse(findings, Rule::early_barrier, {&first});
     }
     std::set<std::int64_t> indexes;
     for (const Record* passed : generation.passed) {
-        const std::int64_t index = (*passed)["index"];
-        if (index < 0 || index >= first["parties"] || !indexes.insert(index).second) {
+        const std::int64_t place = (*passed)["index"];
+        if (place < 0 || place >= first["parties"] || !indexes.insert(place).second) {
             accuse(findings, Rule::one_verdict, generation.passed);
             return;
         }
@@ -149,7 +151,7 @@ void check_barriers(const Index& index, Findings& findings) {
                 accuse(findings, Rule::one_run, generation.acted);
             }
             if (!generation.passed.empty()) {
-                check_passage(generation, findings);
+                check_passage(index, generation, findings);
                 check_dissent(index, generation, findings);
             }
         }
