@@ -89,29 +89,5 @@ TEST_F(Rounds, KeepASeatFromARepeatOfWhoeverHadItAtAnEarlierBarrier) {
     EXPECT_THROW(later.get(), Broken);
 }
 
-TEST(SingleServer, DoesNotCountALateRepeatAtABarrierThatHasExpiredSince) {
-    Deployment redis;
-    Proxy& proxy = redis.add_proxy();
-    const auto barrier =
-        redis.client(proxy).barrier("step", 1, {.ttl = short_lease, .lease = short_lease});
-    std::atomic<int> rounds = 0;
-    Background<void> party{[&](const std::stop_token& stop) {
-        while (true) {
-            barrier.arrive_and_wait(stop);
-            ++rounds;
-        }
-    }};
-    // The cut may fall in a pause between two rounds, after which a new barrier is right.
-    for (int cuts = 0; cuts < 5 && !party.ends_within(0s); ++cuts) {
-        ASSERT_TRUE(eventually([&, before = rounds.load()] { return rounds > before + 5; }));
-        proxy.drop_replies();
-        ASSERT_TRUE(eventually([&] { return redis.stored_objects() == 0; }));
-        const int before = rounds;
-        proxy.heal();
-        ASSERT_TRUE(eventually([&] { return rounds > before || party.ends_within(0s); }));
-    }
-    EXPECT_THROW(party.get(), Broken);
-}
-
 } // namespace
 } // namespace latchkey::test

@@ -168,7 +168,10 @@ TEST(Tls, ReachesSentinelsAndTheServersThatTheyName) {
     Sentinels sentinels{{.replicas = 1, .tls = true}};
     auto lease = Client{sentinels.url()}.mutex("orders", lasting).acquire();
     sentinels.fail_over();
-    EXPECT_FALSE(Client{sentinels.url()}.mutex("orders").try_acquire_for(a_recheck));
+    // Some Sentinel may still be at its own attempt, and a client waits that out.
+    const Client newcomer{sentinels.url(),
+                          {.connect_timeout = patience, .request_timeout = patience}};
+    EXPECT_TRUE(newcomer.mutex("orders").is_locked());
     EXPECT_TRUE(lease.release());
 }
 
