@@ -45,6 +45,20 @@ TEST_F(QueuedRequest, SharesAHeavyCallWithFewOtherObjects) {
     EXPECT_EQ(outbox.sent().size(), 2);
 }
 
+TEST_F(QueuedRequest, ThatStandsInForAnotherIsMarkedLateOnANewConnection) {
+    const Verb successor{.script = &script, .name = "next", .absorbs = &verb};
+    push(1, nullptr);
+    outbox.push({.verb = &successor,
+                 .key = key,
+                 .subject = 2,
+                 .lease = std::chrono::hours{1},
+                 .recipient = listener});
+    const auto fields_sent = [&] { return outbox.take_write().front().requests[0].fields.json(); };
+    EXPECT_EQ(fields_sent(), R"({"tidies":"1"})");
+    outbox.requeue();
+    EXPECT_EQ(fields_sent(), R"({"tidies":"1","late":true})");
+}
+
 class TacitRequest : public QueuedRequest {
 protected:
     TacitRequest() {

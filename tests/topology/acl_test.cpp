@@ -89,6 +89,19 @@ TEST(SmallestAcl, LetsABusyBarrierSkipRepliesOnlyWithTheRightToDoSo) {
     EXPECT_GT(go_round("allowed"), 5);
 }
 
+TEST(SmallestAcl, KeepsABusyBarrierGoingWhenTheRightToSkipRepliesIsTakenAway) {
+    Replicated redis;
+    run_on(redis.nodes(), documented("+evalsha"));
+    run_on(redis.nodes(), documented("+client|reply"));
+    const auto barrier = user_of(redis).barrier("step", 1);
+    for (int round = 0; round < 50; ++round) {
+        if (round == 25) {
+            redis.primary().command({"ACL", "SETUSER", "latchkey", "-client|reply"});
+        }
+        EXPECT_EQ(barrier.arrive_and_wait().generation, round);
+    }
+}
+
 TEST(SmallestAcl, LeavesNoPhantomPartyBehindAnArrivalThatWasCountedAndThenRefused) {
     Replicated redis{{.replicas = 1}};
     run_on(redis.nodes(), documented("+evalsha")); // without WAIT

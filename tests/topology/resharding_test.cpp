@@ -104,6 +104,27 @@ TEST_P(Resharding, KeepsAPartyAtItsBarrier) {
     EXPECT_EQ(party.get().index, 1);
 }
 
+// The waiter's lease is long enough for a line in the mutex's text, and soon too short for a
+// hand-over from there.
+TEST(MovingSlot, LetsAHolderReleaseWhoseWaiterCannotBeHandedTheLock) {
+    Cluster redis{{.failure_timeout = never_fails}};
+    const auto key = key_of("orders");
+    // A waiter that has just subscribed asks again, which would end the text.
+    const auto rival = Client{redis.url()}.mutex("orders", {.lease = 2050ms});
+    EXPECT_TRUE(rival.acquire().release());
+    ASSERT_TRUE(eventually(
+        [&] { return !redis.primary(key).command({"PUBSUB", "SHARDCHANNELS"}).elements.empty(); }));
+    EXPECT_TRUE(rival.acquire().release());
+    auto lease = Client{redis.url()}.mutex("orders", lasting).acquire();
+    auto waiter = enqueue(redis.primary(key), rival);
+    auto move = redis.begin_move(Cluster::slot_of(key));
+    std::this_thread::sleep_for(60ms);
+    Background<bool> release{[&](const std::stop_token&) { return lease.release(); }};
+    EXPECT_TRUE(release.ends_within(3s));
+    move.finish();
+    EXPECT_GT(waiter.get().token(), lease.token());
+}
+
 TEST(MovedSlot, GetsItsWaitersSubscribedOnTheNewShard) {
     Cluster redis{{.failure_timeout = never_fails}};
     const auto key = key_of("orders");
