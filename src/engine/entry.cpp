@@ -65,7 +65,7 @@ redis::Request Entry::farewell(const redis::Verb& verb, redis::Fields fields) co
 void Entry::recheck() {
     recheck_due_ = replies_due_ > 0;
     if (recheck_due_) {
-        router().hurry(); // the request may have been sent tacitly
+        router().hurry(object_->bucket); // the request may have been sent tacitly
     } else if (!retired_ && (!hold_ || (hold_is_live() && !hold_->abandoned_))) {
         refresh();
     }

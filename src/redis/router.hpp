@@ -49,6 +49,7 @@ public:
     [[nodiscard]] bool has_backlog() const;
     /// Sends lazy requests now, and tacit ones again.
     void hurry();
+    void hurry(std::uint16_t bucket) { owner_of(bucket).pipeline.hurry(); }
     /// Whether all is answered, but for servers that have failed a connection since `since`.
     [[nodiscard]] bool is_drained(Instant since) const;
 

@@ -5,7 +5,7 @@ local size, count, ttl, generation, ends, last_arrival, records, horizon =
     unpack_struct(BRIEF, stored[1])
 local earlier = stored[2] and cmsgpack.unpack(stored[2])
 -- Seats are filled from the highest down, and those below are left from the last generation.
-local is_seated = earlier and (earlier.seat or 0) >= size - count
+local is_seated = earlier and verb ~= 'forget' and (earlier.seat or 0) >= size - count
     and string.find(call('HMGET', key, char(SEAT_MARK, earlier.seat))[1] or '', id .. ' ', 1, true)
         == 1
 local passing, expires = format('passed %d ', generation), now + lease
