@@ -6,11 +6,24 @@
 --            left, keep, and cancelled, which says by whom
 -- list       spokesmen the id of each client's latest waiter, for the first few clients
 -- "id:NAME"  round     in which that id counted down
+-- "passed"   round     the last that was told to spokesmen alone
 --
 -- Fields of every verb: count, keep and ttl, as the handle states them.
 -- Verdicts: passed ROUND | broken CAUSE
 
 --#include "lua/batch.lua"
+
+-- The short cut. With replicas, each spokesman asks again before it believes its push.
+do
+    local verb, _, _, json = unpack_struct(REQUEST, input, next_request)
+    local round = #KEYS == 2 and verb == 'wait' and string.match(json, '"round":(%d+)')
+    if round
+        and redis.pcall('HMGET', KEYS[2], 'passed')[1] == cmsgpack.pack({ round = round + 0 }) then
+        answers[2] = 'passed ' .. round
+        --#include "lua/close_ledger.lua"
+    end
+end
+
 --#include "lua/machine.lua"
 --#include "sync/lua/parties.lua"
 --#include "sync/lua/waiters.lua"
@@ -49,6 +62,7 @@ local function tell_spokesmen()
     end
     if reaches_all then
         parties.rest(head.waiting)
+        store.put('passed', { round = head.round })
     end
 end
 
