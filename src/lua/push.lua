@@ -4,19 +4,17 @@
 local push = {}
 
 do
-    local lines_by_channel = {}
+    local lines_by_channel, listeners = {}, {}
 
     local function channel_of(id)
         return ledger .. ':' .. string.match(id, '^[^:]+')
     end
 
-    -- Returns whether anyone was listening.
-    function push.now(id, record, answer)
-        return call('SPUBLISH', channel_of(id), id .. ' ' .. record.stamp .. ' ' .. answer) > 0
-    end
-
+    -- The message is empty, as it also reaches those who listen on a replica, who are not counted.
     function push.is_heard(id)
-        return call('SPUBLISH', channel_of(id), '') > 0
+        local channel = channel_of(id)
+        listeners[channel] = listeners[channel] or call('SPUBLISH', channel, '')
+        return listeners[channel] > 0
     end
 
     -- All of one client's lines leave as one message.

@@ -271,6 +271,31 @@ TEST(Replicas, ThatArePinnedStopAllWorkWhileFewerAreThere) {
     EXPECT_TRUE(caller.get().valid());
 }
 
+TEST(Replicas, ThatAreMissingAreNamedAsTheCauseOfAWaitThatFails) {
+    const Replicated redis{{.replicas = 0}};
+    const auto mutex = Client{redis.url(), {.replicas = 1}}.mutex("orders");
+    EXPECT_TRUE(mentions(message_of<Unavailable>([&] { return mutex.try_acquire_for(2s); }),
+                         "0 of the 1 replicas"));
+}
+
+// What is published reaches those who listen on a replica too, though they are not counted.
+TEST(Replicas, RelayNoGrantToAWaiterThatIsPassedOver) {
+    Replicated redis{{.replicas = 1}};
+    const Client client{redis.url()};
+    auto lease = client.mutex("orders", lasting).acquire();
+    auto& demoted = redis.primary();
+    const Client left_behind{fmt::format("redis://127.0.0.1:{}", demoted.port()),
+                             {.replicas = 0, .min_uptime = 0s}};
+    auto waiter = enqueue(demoted, left_behind.mutex("orders", lasting));
+    ASSERT_TRUE(eventually(
+        [&] { return demoted.command({"PUBSUB", "SHARDCHANNELS"}).elements.size() == 2; }));
+    redis.switch_over();
+    redis.await_healthy();
+    EXPECT_TRUE(lease.release());
+    const auto next = client.mutex("orders", lasting).acquire();
+    EXPECT_FALSE(waiter.ends_within(a_recheck));
+}
+
 TEST(Replicas, ThatJoinLaterAreWaitedForToo) {
     Replicated redis{{.replicas = 1}};
     redis.nodes()[1].kill();

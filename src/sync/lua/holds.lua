@@ -41,10 +41,11 @@ for n = 2, #KEYS do
     if waiters_at then
         local _, line_end, heir, its_stamp, expires, owner = find(text, WAITER, waiters_at)
         local channel = ledger .. ':' .. string.sub(heir, 1, #client)
-        if expires - now > LEAST_LEFT_MS
-            and call('SPUBLISH', channel, heir .. ' ' .. its_stamp .. ' ' .. granted) > 0 then
+        -- As push.is_heard: a grant must not be the message that finds out who listens.
+        if expires - now > LEAST_LEFT_MS and call('SPUBLISH', channel, '') > 0 then
             text = '1 ' .. heir .. ' ' .. token .. since .. owner .. string.sub(text, line_end + 1)
             call('SET', key, text, 'PXAT', expires)
+            call('SPUBLISH', channel, heir .. ' ' .. its_stamp .. ' ' .. granted)
             answer, ledger_changed = 'released', true
         elseif slot_moving then
             -- It cannot become a pool now, so the waiters have to queue again.

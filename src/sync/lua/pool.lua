@@ -111,22 +111,20 @@ local function grant_of(token, span)
     return format('granted %d %d %d', token, span, capacity())
 end
 
--- Any other waiter that nobody listens for is taken to be dead.
+-- Any other waiter is taken to be dead.
 local function is_waited_for(id, waiter, caller)
-    return id == caller or waiter.fair or waiter.deaf
+    return id == caller or waiter.fair or waiter.deaf or push.is_heard(id)
 end
 
 -- The hold keeps the waiter's expiry, so a waiter that is dead is not given a new lease.
-local function offer(id, waiter, caller)
+local function grant(id, waiter, caller)
     local token, span = take_tokens(head.fair == 0 and waiter.span or 1)
-    local heard = id ~= caller and push.now(id, waiter, grant_of(token, span))
-    if heard or is_waited_for(id, waiter, caller) then
-        dequeue(id, waiter)
-        waiter.token, waiter.span, waiter.since, waiter.place = token, span, now, nil
-        add_holder(id, waiter)
-    else
-        pass_over(id, waiter)
+    if id ~= caller then
+        push.later(id, waiter, grant_of(token, span))
     end
+    dequeue(id, waiter)
+    waiter.token, waiter.span, waiter.since, waiter.place = token, span, now, nil
+    add_holder(id, waiter)
 end
 
 -- It learns why when it asks again.
@@ -148,14 +146,14 @@ local function admit(caller)
             remove(id, waiter)
         elseif is_too_heavy(waiter.weight) then
             turn_away(id, waiter)
-        elseif fits(waiter.weight) then
-            offer(id, waiter, caller)
-        elseif head.queue.size == 1 and not caller then
+        elseif head.queue.size == 1 and not (caller or fits(waiter.weight)) then
             return
-        elseif is_waited_for(id, waiter, caller) or push.is_heard(id) then
-            return
-        else
+        elseif not is_waited_for(id, waiter, caller) then
             pass_over(id, waiter)
+        elseif fits(waiter.weight) then
+            grant(id, waiter, caller)
+        else
+            return
         end
     end
 end
