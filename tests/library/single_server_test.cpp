@@ -1,7 +1,8 @@
 // Sockets, credentials and database numbers: these need a deployment of one plain server.
 
-#include "library/fixture.hpp"
+#include "library/throng.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 namespace latchkey::test {
@@ -65,6 +66,22 @@ TEST_F(SingleServer, IsReportedUnavailableWithoutThePassword) {
     const auto message = message_of<Unavailable>([&] { client.ping(); });
     EXPECT_TRUE(mentions(message, host));
     EXPECT_FALSE(mentions(message, "hunter2"));
+}
+
+// A spokesman tells only those who know the round, and one call cannot teach it to so many.
+TEST_F(SingleServer, LeavesNoLatchToSpokesmenWhileEarlyWaitersLackItsRound) {
+    Proxy& proxy = redis.add_proxy();
+    const auto theirs = redis.client(proxy).latch("import");
+    Throng<bool> throng{[&](int) { return theirs.async_wait_for(long_lease); }};
+    EXPECT_FALSE(theirs.armed_count());
+    proxy.refuse();
+    const auto latch = redis.client().latch("import");
+    EXPECT_TRUE(latch.try_set_count(1));
+    latch.count_down();
+    const auto key = redis_command(server.port(), {"KEYS", "*:import"}).elements.at(0).text;
+    EXPECT_EQ(redis_command(server.port(), {"HEXISTS", key, "passed"}).integer, 0);
+    proxy.heal();
+    EXPECT_EQ(std::ranges::count(throng.get_all(), true), throng_size);
 }
 
 TEST_F(SingleServer, ServesAnAclUserWhoIsConfinedToThePrefix) {

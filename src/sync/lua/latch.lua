@@ -52,7 +52,8 @@ end
 -- that reaches everyone, their records can wait.
 local function tell_spokesmen()
     local spokesmen = head.waiting.spokesmen or {}
-    local reaches_all = #spokesmen < MAX_SPOKESMEN and not head.waiting.stale
+    local reaches_all = #spokesmen < MAX_SPOKESMEN
+        and not (head.waiting.stale or head.waiting.unreviewed)
     for _, id in ipairs(spokesmen) do
         local waiter = store.get(id)
         if waiter then
