@@ -6,6 +6,7 @@
 #include <latchkey/text.hpp>
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -67,7 +68,13 @@ Outcome Holding::start(const Lease* lease, std::optional<std::uint64_t> token, S
 int Holding::report(const Outcome& outcome) const {
     const std::string command = quote(program_.arguments.front());
     if (outcome.error == std::errc::no_such_file_or_directory) {
-        complain(fmt::format("cannot run {}: not found", command));
+        const std::string& path = program_.arguments.front();
+        const bool exists =
+            path.find('/') != std::string::npos && ::access(path.c_str(), F_OK) == 0;
+        complain(fmt::format(
+            "cannot run {}: {}", command,
+            exists ? "its interpreter was not found; check its #! line, and save it without CRLF"
+                   : "not found"));
         return exit_status::not_found;
     }
     if (outcome.error) {

@@ -99,7 +99,9 @@ public:
         if (line.size() > max_line_size) {
             refuse("the line is longer than {} bytes", max_line_size);
         }
-        line = trim(line);
+        // Not only on the first line, as files get joined.
+        constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+        line = trim(line.substr(line.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
         if (line.empty() || line.starts_with('#')) {
             return;
         }
@@ -144,6 +146,9 @@ private:
     void name_next_job(std::string_view name, std::size_t number) {
         if (name.empty() || name.size() > max_job_name_size) {
             refuse("LATCHKEY_NAME must have from 1 to {} bytes", max_job_name_size);
+        }
+        if (split_words(name, 1).second.find('#') != std::string_view::npos) {
+            refuse("LATCHKEY_NAME has a # after a space; a comment needs a line of its own");
         }
         const auto unused = unused_name();
         name_ = name;
@@ -244,8 +249,7 @@ std::string contents_of(const std::string& path) {
     if (text.find('\0') != std::string::npos) {
         refuse("{} has NUL bytes; save it as UTF-8 text", quote(path));
     }
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+    return text;
 }
 
 } // namespace

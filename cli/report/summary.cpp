@@ -58,9 +58,12 @@ std::string summary_of_job(const ObjectInfo& object, const JobInfo& job) {
     if (object.state == ObjectState::running) {
         return "being run" + by_whom(object);
     }
-    std::string text = job.last_run ? fmt::format("{} {}", to_string(job.last_run->outcome),
-                                                  relative(job.last_run->started, object.seen_at))
-                                    : "never ran";
+    std::string text =
+        job.last_run
+            ? fmt::format("{}{} {}", job.last_run->recovery ? "failed, and its recovery " : "",
+                          to_string(job.last_run->outcome),
+                          relative(job.last_run->started, object.seen_at))
+            : "never ran";
     if (object.state == ObjectState::retrying) {
         text += "; waits for its next attempt";
     } else if (object.state == ObjectState::paused) {

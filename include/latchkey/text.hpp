@@ -5,8 +5,9 @@
 
 namespace latchkey {
 
-/// Makes any bytes safe for a terminal or a log line. Control characters, characters that reorder
-/// text, and bytes that are not UTF-8 become escapes such as `\n` and `\x1b`; the rest is kept.
+/// Makes any bytes safe for a terminal or a log line. Control characters, those that reorder text
+/// or pass for nothing or a space, and bytes that are not UTF-8 become escapes such as `\n` and
+/// `\x1b`; the rest is kept.
 [[nodiscard]] std::string printable(std::string_view text);
 
 /// As `printable`, in double quotes, with `"` and `\` escaped so that no two names look alike.

@@ -45,6 +45,10 @@ bool breaks_or_reorders_text(char32_t code) {
            (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
 }
 
+bool is_invisible(char32_t code) {
+    return code == 0xA0 || code == 0x200B || code == 0x2060 || code == 0xFEFF;
+}
+
 std::string escape(std::string_view text, std::string_view also) {
     std::string out;
     while (!text.empty()) {
@@ -57,7 +61,7 @@ std::string escape(std::string_view text, std::string_view also) {
             out += "\\t";
         } else if (code < 0x20 || code == 0x7F) {
             out += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
-        } else if (breaks_or_reorders_text(code)) {
+        } else if (breaks_or_reorders_text(code) || is_invisible(code)) {
             out += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
         } else {
             if (also.find(text.front()) != std::string_view::npos) {

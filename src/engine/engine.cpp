@@ -162,7 +162,7 @@ bool Engine::trusts_pushes(const Object& object, Duration lease) const {
 
 std::exception_ptr Engine::unavailable(const Object& object) const {
     return object.error(
-        router_.trouble(object.bucket).value_or(redis::passing("it did not answer in time")));
+        router_.trouble(object.bucket).value_or(redis::unreachable("it did not answer in time")));
 }
 
 std::exception_ptr Engine::stopped(const Object& object) {

@@ -21,6 +21,13 @@ std::string misfit(std::string_view what, std::string_view name) {
                        name.empty() ? "is empty" : fmt::format("has {}", name.size()));
 }
 
+std::string_view size_of(std::string_view kind) {
+    if (kind == "latch") {
+        return "count";
+    }
+    return kind == "semaphore" ? "permits" : "parties";
+}
+
 void check_range(const Object& object, std::string_view what, Duration value, Duration least,
                  Duration most) {
     if (value < least || value > most) {
@@ -52,9 +59,11 @@ std::exception_ptr Object::error(const redis::Failure& failure) const {
     if (failure.is_refusal()) {
         return error<Misconfigured>(failure.message);
     }
-    return error<Unavailable>(fmt::format(
-        "the server is unavailable ({}); check the URL, the network and that it is running",
-        failure.message));
+    const bool silent = failure.kind == redis::Failure::Kind::unreachable;
+    return error<Unavailable>(fmt::format("the server is unavailable ({}); {}", failure.message,
+                                          silent
+                                              ? "check the URL, the network and that it is running"
+                                              : "if that lasts, run `latchkey doctor`"));
 }
 
 std::exception_ptr Object::refusal(const Answer& answer) const {
@@ -65,13 +74,16 @@ std::exception_ptr Object::refusal(const Answer& answer) const {
                         value == "election" ? "an" : "a", value, kind));
     }
     if (answer.is("declared")) {
-        return error<Misconfigured>(
-            fmt::format("it was declared with the number {}, and this differs; state the same, or "
-                        "use another name{}",
-                        value, kind == "semaphore" ? ", or resize it with set_permits" : ""));
+        return error<Misconfigured>(fmt::format(
+            "it was declared with the number {}, and this differs; state the same, or "
+            "use another name{}",
+            value,
+            kind == "semaphore" ? ", or resize it with set_permits or `latchkey semaphore set`"
+                                : ""));
     }
     if (answer.is("missing")) {
-        return error<Misconfigured>("it does not exist; create it first, or state its number");
+        return error<Misconfigured>(
+            fmt::format("it does not exist; create it first, or give its {}", size_of(kind)));
     }
     if (answer.is("format")) {
         return error<Misconfigured>(fmt::format(

@@ -37,8 +37,16 @@ std::string machine_zone() {
     if (setting.starts_with(':')) {
         setting.remove_prefix(1);
     }
+    if (setting.empty()) {
+        return "UTC";
+    }
     if (!setting.starts_with('/')) {
-        return std::string{setting.empty() ? "UTC" : setting};
+        try {
+            static_cast<void>(load_zone(setting));
+        } catch (const std::invalid_argument& error) {
+            throw std::invalid_argument{fmt::format("the variable TZ has an {}", error.what())};
+        }
+        return std::string{setting};
     }
     std::error_code missing;
     const std::string path = std::filesystem::canonical(setting, missing);

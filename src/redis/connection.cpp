@@ -166,7 +166,11 @@ void Connection::watch() {
         watch_.set(due);
     } else if (awaiting()) {
         stalled_ = true;
-        close(unreachable(fmt::format("no answer in {}", to_string(patience_))));
+        using Hundredths = std::chrono::duration<std::int64_t, std::centi>;
+        const bool may_lack_tls = settings_.encryption && !open_;
+        close(unreachable(
+            fmt::format("no answer in {}{}", to_string(std::chrono::ceil<Hundredths>(patience_)),
+                        may_lack_tls ? "; a server without TLS needs redis://" : "")));
     } else {
         ping();
     }

@@ -92,9 +92,12 @@ void Link::connect(const Endpoint& endpoint) {
     const auto on_lost = [this](Failure failure) {
         stalls_ += connection_->stalled() ? 1U : 0U;
         session_.loop.discard(std::move(connection_));
+        if (endpoint_ != session_.settings.endpoints.front()) {
+            failure.message = "its primary " + endpoint_.text() + ": " + failure.message;
+        }
         // The Sentinels answered, and may soon name another.
         if (failure.kind == Failure::Kind::unreachable && !session_.settings.service.empty()) {
-            failure = passing("its primary " + endpoint_.text() + ": " + failure.message);
+            failure.kind = Failure::Kind::passing;
         }
         on_closed(failure);
     };

@@ -219,7 +219,10 @@ void Pipeline::deliver() {
 }
 
 void Pipeline::deliver(Batch batch) {
-    trouble_.reset();
+    // One that nobody awaits has been let through unconfirmed.
+    if (batch.has_recipient()) {
+        trouble_.reset();
+    }
     quorum_.mark_reached();
     for (std::size_t index = 0; index < batch.requests.size(); ++index) {
         const Request& request = batch.requests[index];

@@ -89,6 +89,10 @@ Locator::Found choose(const Poll::Responses& responses, const std::string& servi
             }
         }
         Failure failure = reason_for_silence(responses);
+        if (failure.message == interpret("NOAUTH").message) {
+            return refusal("the Sentinels want a password; give it as sentinel_password, since the "
+                           "URL's own goes to the data servers only");
+        }
         failure.message = fmt::format(
             "no Sentinel names a primary for {}: {}{}", quote(service), failure.message,
             failure.is_refusal() ? "; check the service's name, and note that Sentinels "

@@ -57,7 +57,8 @@ Settings read_settings(const ClientOptions& options) {
     const TlsOptions& tls = settings.tls;
     if (encrypted) {
         settings.encryption.emplace(tls);
-    } else if (!(tls.ca_file + tls.cert_file + tls.key_file + tls.server_name).empty()) {
+    } else if (!tls.verify ||
+               !(tls.ca_file + tls.cert_file + tls.key_file + tls.server_name).empty()) {
         throw std::invalid_argument{
             "TLS options are set, but the URL does not start with rediss://"};
     }

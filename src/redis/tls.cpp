@@ -25,10 +25,11 @@ std::string take_error() {
     return reason == nullptr ? "the connection was closed" : reason;
 }
 
-void require(int result, std::string_view what, const std::string& file) {
+void require(int result, std::string_view what, const std::string& file,
+             std::string_view remedy = "") {
     if (result != 1) {
-        throw std::invalid_argument{
-            fmt::format("cannot use {} as the TLS {}: {}", quote(file), what, take_error())};
+        throw std::invalid_argument{fmt::format("cannot use {} as the TLS {}: {}{}", quote(file),
+                                                what, take_error(), remedy)};
     }
 }
 
@@ -113,9 +114,12 @@ private:
                             X509_verify_cert_error_string(verdict)));
         }
         if (alerted) {
-            return refusal(fmt::format("it refused our TLS handshake ({}); if it wants a client "
-                                       "certificate, give one as tls_cert and tls_key",
-                                       reason));
+            const bool has_certificate = SSL_get_certificate(ssl_.get()) != nullptr;
+            return refusal(fmt::format(
+                "it refused our TLS handshake ({}); {}", reason,
+                has_certificate
+                    ? "check that it trusts the authority of our tls_cert"
+                    : "if it wants a client certificate, give one as tls_cert and tls_key"));
         }
         return unreachable("TLS: " + reason);
     }
@@ -156,11 +160,15 @@ Tls::Tls(TlsOptions options) : options_{std::move(options)} {
         require(SSL_CTX_load_verify_locations(context, options_.ca_file.c_str(), nullptr),
                 "authority", options_.ca_file);
     }
-    if (!options_.cert_file.empty() || !options_.key_file.empty()) {
+    if (options_.cert_file.empty() && !options_.key_file.empty()) {
+        throw std::invalid_argument{"a TLS key is given, but no certificate for it"};
+    }
+    if (!options_.cert_file.empty()) {
         const auto& key = options_.key_file.empty() ? options_.cert_file : options_.key_file;
         require(SSL_CTX_use_certificate_chain_file(context, options_.cert_file.c_str()),
                 "certificate", options_.cert_file);
-        require(SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM), "key", key);
+        require(SSL_CTX_use_PrivateKey_file(context, key.c_str(), SSL_FILETYPE_PEM), "key", key,
+                "; give the certificate's own key, in PEM and with no passphrase");
         require(SSL_CTX_check_private_key(context), "key of that certificate", key);
     }
 }

@@ -29,6 +29,11 @@ constexpr std::size_t max_url_size = 16384;
 }
 
 std::string unescape(std::string_view text) {
+    // It would become part of a name, and names are shown.
+    if (text.find("password=") != npos) {
+        malformed("a password is out of place; the first option follows a ?, and each later one "
+                  "an &");
+    }
     std::string out;
     for (std::size_t at = 0; at < text.size(); ++at) {
         if (text[at] != '%') {
@@ -201,6 +206,9 @@ void read_tcp_url(std::string_view text, bool sentinel, Settings& settings) {
     auto [authority, path] = cut(location, '/');
     if (sentinel) {
         read_sentinels(authority, take_until(path, '/'), settings);
+    } else if (authority.find(',') != npos) {
+        malformed("it names several hosts; name one node of a cluster, or start a list of "
+                  "Sentinels with redis+sentinel://");
     } else {
         settings.endpoints = {read_endpoint(authority, server_port)};
     }

@@ -50,6 +50,7 @@ TEST_F(CliCron, RetriesRecoversAndShowsItInTheLogAndTheHistory) {
               "1 failed\n2 failed\nrecovery succeeded\n");
     EXPECT_TRUE(contains(run("latchkey cron history g/job --json").output,
                          R"("outcome":"failed","attempt":2,"recovery":false,"triggered":true)"));
+    EXPECT_TRUE(contains(run("latchkey ls").output, "failed, and its recovery succeeded"));
 }
 
 TEST_F(CliCron, EndsACommandThatIgnoresItsTimeout) {

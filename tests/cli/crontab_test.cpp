@@ -29,6 +29,7 @@ TEST_F(CliCrontab, IsReadAsEditorsSaveIt) {
     const std::string expected = run(save("# jobs\nA=1\n\n@daily one\n0 2 * * * two\n")).output;
     ASSERT_TRUE(contains(expected, "two"));
     for (const auto* text : {"\xEF\xBB\xBF# jobs\r\nA=1\r\n\r\n@daily one\r\n0 2 * * * two\r\n",
+                             "# jobs\nA=1\n\n\xEF\xBB\xBF@daily one\n0 2 * * * two\n",
                              "# jobs\rA=1\r\r@daily one\r0 2 * * * two",
                              "  # jobs\n\tA = 1 \n \n @daily\tone \n0\t2  *\t* *\t\ttwo"}) {
         EXPECT_EQ(run(save(text)).output, expected);
@@ -72,6 +73,8 @@ TEST_F(CliCrontab, GivesTheNumberAndCauseOfEachWrongLine) {
         {"export A=1", "no `export`"},
         {"A=\"1\" # one", "quote"},
         {"CRON_TZ=Seoul", "line 2: unknown time zone"},
+        {"30 1 * * *\u00a0sync", R"("*\u00a0)"},
+        {"LATCHKEY_NAME=a # nightly\n@daily x", "a comment needs a line"},
         {"LATCHKEY_NAME=a", "line 2: no job follows"},
         {"LATCHKEY_NAME=a\n@daily x\nLATCHKEY_NAME=a\n@daily y", "line 5: this and line 3"},
         {"DB=a\n@daily dump\nDB=b\n@daily dump", "LATCHKEY_NAME=another-name"},

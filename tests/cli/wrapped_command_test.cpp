@@ -17,6 +17,8 @@ TEST_F(CliCommand, GivesItsExitStatusOr128PlusItsSignal) {
 TEST_F(CliCommand, ExitsWith127IfMissingAnd126IfNotRunnable) {
     EXPECT_TRUE(
         fails("latchkey lock x -- no-such-program", 127, R"("no-such-program": not found)"));
+    EXPECT_TRUE(fails(R"(printf '#!/bin/sh\r\n' > dos; chmod +x dos; latchkey lock x -- ./dos)",
+                      127, "its interpreter"));
     EXPECT_TRUE(fails("touch plain; latchkey lock x -- ./plain", 126, "Permission denied"));
     EXPECT_FALSE(client.mutex("x").is_locked());
 }

@@ -164,6 +164,8 @@ TEST(Cron, DefaultsToTheMachinesZone) {
         EXPECT_EQ(cron.zone(), "Asia/Seoul");
         EXPECT_FALSE(cron.zone_is_stated());
     }
+    ::setenv("TZ", "KST-9", 1);
+    EXPECT_TRUE(refusal("@daily", "").starts_with("the variable TZ has an unknown time zone"));
     ::unsetenv("TZ");
 }
 // NOLINTEND(concurrency-mt-unsafe)

@@ -91,11 +91,20 @@ TEST_F(BadInput, MalformedUrlIsRefusedWithoutShowingItsPassword) {
           "redis://:hunter2@127.0.0.1:65536", "redis://:hunter2@127.0.0.1/one",
           "redis://:hunter2@127.0.0.1/-1", "redis://:hunter2@[::1", "redis://app:hunter2",
           "redis://:hunter2@127.0.0.1?no_such_option=1", "redis://127.0.0.1?pasword=hunter2",
-          "redis://:hunter2@127.0.0.1?request_timeout=soon", "unix://"}) {
+          "redis://:hunter2@127.0.0.1?request_timeout=soon", "unix://",
+          "redis://127.0.0.1?prefix=a?password=hunter2", "redis://127.0.0.1?db=1;password=hunter2",
+          "redis+sentinel://127.0.0.1/main&sentinel_password=hunter2",
+          "unix:///tmp/a&password=hunter2"}) {
         SCOPED_TRACE(url);
         EXPECT_FALSE(
             mentions(message_of<std::invalid_argument>([&] { return Client{url}; }), "hunter2"));
     }
+}
+
+TEST_F(BadInput, UrlWithSeveralHostsIsToldWhichFormsThereAre) {
+    EXPECT_TRUE(mentions(
+        message_of<std::invalid_argument>([] { return Client{"redis://127.0.0.1:1,127.0.0.1:2"}; }),
+        "one node of a cluster"));
 }
 
 TEST_F(BadInput, ClientOptionOutOfRangeIsRefused) {

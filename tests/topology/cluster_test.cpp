@@ -80,6 +80,20 @@ TEST(Cluster, IsStillReachedWhenTheNodeInTheUrlHasDied) {
     EXPECT_EQ(hold_many(client, 12).size(), 12);
 }
 
+TEST(Cluster, NamesTheShardThatIsDownAndNotOnlyTheNodeInTheUrl) {
+    Cluster redis{{.failure_timeout = never_fails}};
+    const Client client{redis.url(), {.request_timeout = 1s}};
+    std::string name = "orders";
+    while (&redis.primary(key_of(name)) == &redis.nodes().front()) {
+        name += '+';
+    }
+    auto& shard = redis.primary(key_of(name));
+    EXPECT_FALSE(client.mutex(name).is_locked());
+    shard.kill();
+    EXPECT_TRUE(mentions(message_of<Unavailable>([&] { return client.mutex(name).is_locked(); }),
+                         "its primary 127.0.0.1:" + std::to_string(shard.announced_port())));
+}
+
 TEST(Cluster, KeepsHoldsOnOtherShardsWhileOneIsSilent) {
     Cluster redis{{.failure_timeout = never_fails}};
     const Client client{redis.url()};

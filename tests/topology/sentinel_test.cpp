@@ -40,6 +40,15 @@ TEST_F(Sentinel, GetsItsOwnCredentialsAndNeverThoseOfTheServers) {
     EXPECT_FALSE(mentions(wrong, "for-data"));
 }
 
+TEST_F(Sentinel, ThatWantsAPasswordIsNotMistakenForAServerThatDoes) {
+    for (const auto& sentinel : redis.sentinels()) {
+        sentinel.command({"ACL", "SETUSER", "default", "resetpass", ">for-sentinels"});
+    }
+    const auto refusal = refusal_of(Client{redis.url()});
+    EXPECT_TRUE(mentions(refusal, "sentinel_password"));
+    EXPECT_FALSE(mentions(refusal, "put it in the URL"));
+}
+
 TEST_F(Sentinel, ThatIsDeadOrSilentIsPassedOver) {
     redis.sentinels()[0].kill();
     redis.sentinels()[1].pause();

@@ -101,7 +101,7 @@ TEST_F(StrictTls, SaysSoWhenAClientCertificateIsMissingOrRefused) {
     EXPECT_TRUE(mentions(refusal_of(Client{url, {.tls = tls}}), "tls_cert"));
     tls.cert_file = server.certificates().client_cert();
     tls.key_file = server.certificates().client_key();
-    EXPECT_TRUE(mentions(refusal_of(Client{url, {.tls = tls}}), "tls_cert"));
+    EXPECT_TRUE(mentions(refusal_of(Client{url, {.tls = tls}}), "authority of our tls_cert"));
 }
 
 TEST_F(StrictTls, TakesTheKeyFromTheCertificatesFile) {
@@ -122,6 +122,15 @@ TEST_F(StrictTls, NamesAFileThatItCannotUse) {
         EXPECT_TRUE(mentions(
             message_of<std::invalid_argument>([&] { return Client(url, {.tls = broken}); }), file));
     }
+}
+
+TEST_F(StrictTls, SaysWhichHalfOfAClientsIdentityIsMissing) {
+    const auto complaint = [&](const TlsOptions& half) {
+        return message_of<std::invalid_argument>([&] { return Client(url, {.tls = half}); });
+    };
+    EXPECT_TRUE(
+        mentions(complaint({.cert_file = tls.cert_file}), "give the certificate's own key"));
+    EXPECT_TRUE(mentions(complaint({.key_file = tls.key_file}), "no certificate"));
 }
 
 TEST(Tls, VerifiesTheHostOfTheUrlByNameOrAddress) {
@@ -154,7 +163,14 @@ TEST(Tls, IsNeverDroppedInSilence) {
     EXPECT_THROW(Client{"rediss://" + plain}.ping(), Error);
     EXPECT_THROW(Client("redis://" + plain, {.tls = {.ca_file = server.certificates().ca()}}),
                  std::invalid_argument);
+    EXPECT_THROW(Client("redis://" + plain, {.tls = {.verify = false}}), std::invalid_argument);
     EXPECT_EQ(calls_of(server.primary(), "hello"), 0);
+}
+
+TEST(Tls, IsDoubtedWhenAPortDoesNotAnswerTheHandshake) {
+    const Listener silent;
+    const Client client{fmt::format("rediss://127.0.0.1:{}?connect_timeout=200ms", silent.port())};
+    EXPECT_TRUE(mentions(message_of<Unavailable>([&] { client.ping(); }), "needs redis://"));
 }
 
 TEST(Tls, IsSuggestedWhenAPlainClientMeetsATlsPort) {
