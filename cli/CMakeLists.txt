@@ -70,7 +70,6 @@ target_link_libraries(latchkey_cli PRIVATE latchkey_process fmt::fmt nlohmann_js
 set(module_directory ../lib/latchkey)
 find_package(prometheus-cpp REQUIRED)
 add_library(latchkey_metrics MODULE metrics/prometheus.cpp)
-target_compile_features(latchkey_metrics PRIVATE cxx_std_20)
 target_include_directories(latchkey_metrics PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(latchkey_metrics PRIVATE prometheus-cpp::pull)
 set_target_properties(latchkey_metrics PROPERTIES PREFIX "" OUTPUT_NAME metrics

@@ -90,7 +90,7 @@ template <class... Values>
 
 std::vector<Option> options_of(const Command& command) {
     std::vector<Option> options = command.options;
-    options.insert(options.end(), server_options.begin(), server_options.end());
+    options.append_range(server_options);
     options.push_back(help_option);
     return options;
 }
@@ -157,7 +157,7 @@ void Arguments::read_rest(const Command& command, std::span<const std::string> r
     const bool separated = late.empty() || (!rest.empty() && rest.front() == "--");
     const bool complete = rest.empty() && command.runs != Runs::command;
     if (separated || complete || command.runs == Runs::nothing) {
-        operands_.insert(operands_.end(), late.begin(), late.end());
+        operands_.append_range(late);
     }
     if (!rest.empty() && command.runs == Runs::nothing) {
         refuse(command, "unexpected {}", quote(rest.front()));

@@ -69,8 +69,7 @@ int Holding::report(const Outcome& outcome) const {
     const std::string command = quote(program_.arguments.front());
     if (outcome.error == std::errc::no_such_file_or_directory) {
         const std::string& path = program_.arguments.front();
-        const bool exists =
-            path.find('/') != std::string::npos && ::access(path.c_str(), F_OK) == 0;
+        const bool exists = path.contains('/') && ::access(path.c_str(), F_OK) == 0;
         complain(fmt::format(
             "cannot run {}: {}", command,
             exists ? "its interpreter was not found; check its #! line, and save it without CRLF"

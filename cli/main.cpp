@@ -26,7 +26,7 @@ using Words = std::vector<std::string>;
 int server_option_length(std::string_view word) {
     for (const Option& option : server_options) {
         if (word.starts_with("--") && word.substr(2, word.find('=') - 2) == option.name()) {
-            return option.value.empty() || word.find('=') != std::string_view::npos ? 1 : 2;
+            return option.value.empty() || word.contains('=') ? 1 : 2;
         }
     }
     return 0;

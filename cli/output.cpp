@@ -13,7 +13,7 @@ constexpr auto npos = std::string_view::npos;
 
 std::string without_password(std::string word, Urls urls) {
     constexpr std::string_view parameter = "password=";
-    const auto at = urls == Urls::any || word.find("://") != npos ? word.rfind('@') : npos;
+    const auto at = urls == Urls::any || word.contains("://") ? word.rfind('@') : npos;
     if (const auto query = word.find(parameter); query != npos) {
         word.replace(query + parameter.size(), npos, "***");
     }

@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <exception>
 #include <functional>
+#include <print>
 #include <system_error>
 
 /// Runs a function in a process of its own, which stands in for another machine. The process never
@@ -58,7 +59,7 @@ private:
         try {
             return body();
         } catch (const std::exception& error) {
-            std::fprintf(stderr, "%s: %s\n", program_invocation_short_name, error.what());
+            std::println(stderr, "{}: {}", program_invocation_short_name, error.what());
             return crashed;
         }
     }

@@ -78,7 +78,7 @@ struct Driver {
     }
     [[nodiscard]] std::string_view library() const { return name.substr(0, name.find('/')); }
     [[nodiscard]] bool runs(std::string_view workload) const {
-        return only.empty() || only.find(workload) != std::string_view::npos;
+        return only.empty() || only.contains(workload);
     }
 };
 
@@ -99,12 +99,13 @@ inline constexpr std::array drivers{
            connect_unguarded},
     Driver{"redisson", "Redisson, with all clients in one JVM", Turn::with_peers,
            "solo many hot handoff permits latch barrier", nullptr,
-           "java -XX:+UseSerialGC -cp build/peers/redisson:build/peers/redisson/jars/* Driver",
+           "java @bench/peers/redisson/options -cp "
+           "build/peers/redisson:build/peers/redisson/jars/* Driver",
            true},
     Driver{"redisson/jvms", "Redisson, with a JVM for each process", Turn::with_peers,
            "hot handoff permits latch barrier", nullptr,
-           "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 "
-           "-cp build/peers/redisson:build/peers/redisson/jars/* Driver"},
+           "java -XX:TieredStopAtLevel=1 @bench/peers/redisson/options -cp "
+           "build/peers/redisson:build/peers/redisson/jars/* Driver"},
     Driver{"rueidislock", "rueidislock, woken by key tracking", Turn::with_peers,
            "solo many hot handoff", nullptr, "build/peers/rueidislock"},
     Driver{"rueidislock/polling", "rueidislock, polling every 20 ms", Turn::with_peers,

@@ -58,7 +58,7 @@ int count_of(const Arguments& arguments, const Option& option, int otherwise) {
 
 std::string group_of(const Arguments& arguments) {
     std::string group = arguments.text(group_option).value_or("");
-    if (group.empty() || group.find('/') != std::string::npos) {
+    if (group.empty() || group.contains('/')) {
         throw std::invalid_argument{fmt::format(
             "a job is GROUP/NAME, so --group needs a word with no slash, not {}", quote(group))};
     }

@@ -23,7 +23,7 @@ std::string paragraph(std::string_view lead, std::string_view text) {
     std::string done;
     std::string line = fmt::format("{:{}}", lead, indent - 1);
     for (const auto part : std::views::split(text, ' ')) {
-        const std::string word{part.begin(), part.end()};
+        const std::string word{std::from_range, part};
         if (line.size() >= indent && report::display_width(line + word) >= 80) {
             done += std::exchange(line, std::string(indent - 1, ' ')) + '\n';
         }

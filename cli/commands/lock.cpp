@@ -44,8 +44,7 @@ std::optional<Holder> enclosing_holder(const auto& mutex) {
         return std::nullopt;
     }
     for (const Holder& holder : mutex.holders()) {
-        if (holds.find(hold_entry(holder.pid, holder.token)) != std::string::npos &&
-            would_end_us(holder)) {
+        if (holds.contains(hold_entry(holder.pid, holder.token)) && would_end_us(holder)) {
             return holder;
         }
     }

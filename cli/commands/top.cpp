@@ -115,7 +115,7 @@ std::vector<Screen::Line> page(Surveyor::News news, const std::string& server) {
     }
     std::vector<ObjectInfo>& ranking = news.board->ranking;
     ranking.resize(std::min(ranking.size(), rows - std::min(rows, lines.size() + 1)));
-    for (std::size_t row = 0; std::string & text : report::board_lines(*news.board, columns)) {
+    for (std::size_t row = 0; std::string& text : report::board_lines(*news.board, columns)) {
         lines.push_back({.text = std::move(text),
                          .tone = row == 0 ? Screen::Tone::heading : tone_of(ranking[row - 1])});
         ++row;

@@ -118,7 +118,7 @@ private:
         }
         Offer offer{typed};
         for (const auto choice : std::views::split(option != nullptr ? option->choices : "", ' ')) {
-            offer.add(std::string{prefix}.append(choice.begin(), choice.end()));
+            offer.add(std::string{prefix}.append_range(choice));
         }
         return offer.text();
     }

@@ -147,7 +147,7 @@ private:
         if (name.empty() || name.size() > max_job_name_size) {
             refuse("LATCHKEY_NAME must have from 1 to {} bytes", max_job_name_size);
         }
-        if (split_words(name, 1).second.find('#') != std::string_view::npos) {
+        if (split_words(name, 1).second.contains('#')) {
             refuse("LATCHKEY_NAME has a # after a space; a comment needs a line of its own");
         }
         const auto unused = unused_name();
@@ -246,7 +246,7 @@ std::string contents_of(const std::string& path) {
     if (!file.eof()) {
         refuse("cannot read {}: {}", quote(path), std::generic_category().message(errno));
     }
-    if (text.find('\0') != std::string::npos) {
+    if (text.contains('\0')) {
         refuse("{} has NUL bytes; save it as UTF-8 text", quote(path));
     }
     return text;

@@ -22,7 +22,7 @@ std::string moment(Timestamp time, const ObjectInfo& object) {
 
 void add_job_rows(std::vector<Row>& rows, const ObjectInfo& object, const JobInfo& job) {
     for (const auto line : std::views::split(job.status.schedule, '\n')) {
-        rows.push_back({"Schedule", printable({line.begin(), line.end()})});
+        rows.push_back({"Schedule", printable(std::string_view{line})});
     }
     if (const auto& run = job.last_run) {
         rows.push_back({"Last run", moment(run->started, object)});

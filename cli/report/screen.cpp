@@ -11,6 +11,7 @@
 
 #include <array>
 #include <string_view>
+#include <utility>
 
 namespace latchkey::cli::report {
 namespace {
@@ -64,8 +65,8 @@ void Screen::draw(const std::vector<Line>& lines) const {
         text.append(columns - display_width(text), ' ');
         frame += fmt::format("\x1b[{};1H", row + 1);
         frame += coloured_ && line.tone != Tone::plain
-                     ? fmt::format("\x1b[{}m{}\x1b[m",
-                                   attributes.at(static_cast<std::size_t>(line.tone)), text)
+                     ? fmt::format("\x1b[{}m{}\x1b[m", attributes.at(std::to_underlying(line.tone)),
+                                   text)
                      : text;
     }
     print(frame);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <thread>
+#include <utility>
 
 using namespace std::chrono_literals;
 
@@ -46,7 +47,8 @@ void play_barrier(const Venue& venue) {
         }
     }
     check(!early, "no server went on before all three had ended the round");
-    check(std::ranges::count(passed, servers) == rounds, "all three passed every round");
+    check(std::cmp_equal(std::ranges::count(passed, servers), rounds),
+          "all three passed every round");
 }
 
 } // namespace demo

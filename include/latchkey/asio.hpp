@@ -242,7 +242,7 @@ struct Initiation {
 } // namespace adapter
 
 /// What `operation(token)` calls.
-template <class Value, class Token, class Signature = typename adapter::Signature<Value>::Type>
+template <class Value, class Token, class Signature = adapter::Signature<Value>::Type>
 auto start_with_asio(Operation<Value> operation, Token&& token)
     -> decltype(adapter::net::async_initiate<Token, Signature>(adapter::Initiation{}, token,
                                                                std::move(operation))) {

@@ -124,18 +124,10 @@ public:
         return arrive_and_wait_for(Duration::until(deadline), stop);
     }
 
-    /// The same waits without a thread; see `Operation`. `party` is no default argument, as g++ 12
-    /// corrupts those of its kind in a `co_await` expression.
-    [[nodiscard]] Operation<Arrival> async_arrive_and_wait() const {
-        return async_arrive_and_wait(Party{});
-    }
-    [[nodiscard]] Operation<Arrival> async_arrive_and_wait(const Party& party) const;
+    /// The same waits without a thread; see `Operation`.
+    [[nodiscard]] Operation<Arrival> async_arrive_and_wait(const Party& party = {}) const;
     [[nodiscard]] Operation<std::optional<Arrival>>
-    async_arrive_and_wait_for(Duration timeout) const {
-        return async_arrive_and_wait_for(timeout, Party{});
-    }
-    [[nodiscard]] Operation<std::optional<Arrival>>
-    async_arrive_and_wait_for(Duration timeout, const Party& party) const;
+    async_arrive_and_wait_for(Duration timeout, const Party& party = {}) const;
 
     /// Starts from generation 0 if the barrier is missing, broken or used up, or is idle and was
     /// declared otherwise. A working barrier is left as it is. The handle must have a number of

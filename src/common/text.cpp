@@ -64,7 +64,7 @@ std::string escape(std::string_view text, std::string_view also) {
         } else if (breaks_or_reorders_text(code) || is_invisible(code)) {
             out += fmt::format("\\u{:04x}", static_cast<unsigned>(code));
         } else {
-            if (also.find(text.front()) != std::string_view::npos) {
+            if (also.contains(text.front())) {
                 out += '\\';
             }
             out += text.substr(0, size);

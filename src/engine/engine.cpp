@@ -190,7 +190,7 @@ Span Engine::recheck_interval() const {
 // Lines are "client:subject stamp answer". Anything else is someone else's, and is passed over.
 void Engine::on_message(std::string_view message) {
     for (const auto part : std::views::split(message, '\n')) {
-        std::string_view text{part.begin(), part.end()};
+        std::string_view text{part};
         if (!text.starts_with(session_.id) || text.size() == session_.id.size()) {
             continue;
         }

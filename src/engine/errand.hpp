@@ -25,18 +25,18 @@ namespace latchkey::engine {
 /// every outcome but an error. It must not block, and what it returns must give a grant back when
 /// it is destroyed. Where that cannot be, a member `give_back(Engine&)` does so under the lock.
 template <class Kind>
-concept Errand = requires(Kind errand, Engine& engine, typename Kind::Raw raw,
-                          Completion<typename Kind::Raw> done) {
-    { errand.core } -> std::convertible_to<std::shared_ptr<Core>>;
-    { errand.object } -> std::convertible_to<std::shared_ptr<const Object>>;
-    { errand.start(engine, done) } -> std::convertible_to<std::shared_ptr<Wait>>;
-    errand.finish(std::move(raw));
-};
+concept Errand =
+    requires(Kind errand, Engine& engine, Kind::Raw raw, Completion<typename Kind::Raw> done) {
+        { errand.core } -> std::convertible_to<std::shared_ptr<Core>>;
+        { errand.object } -> std::convertible_to<std::shared_ptr<const Object>>;
+        { errand.start(engine, done) } -> std::convertible_to<std::shared_ptr<Wait>>;
+        errand.finish(std::move(raw));
+    };
 
 /// An errand that may have to run users' code midway. If `call_to_act` finds a hold in the outcome,
 /// `act` runs under it, and `report(engine, succeeded, hurried, done)` waits for the next outcome.
 template <class Kind>
-concept Acting = requires(const typename Kind::Raw& raw) { Kind::call_to_act(raw); };
+concept Acting = requires(const Kind::Raw& raw) { Kind::call_to_act(raw); };
 
 template <Errand Kind>
 using Finished = decltype(std::declval<Kind&>().finish(std::declval<typename Kind::Raw>()));
@@ -86,7 +86,7 @@ Raw act_and_report(Kind& errand, Engine& engine, const Raw& raw, const std::stop
 
 template <Errand Kind>
 Finished<Kind> carry_out(Kind& errand, Engine& engine, const std::stop_token& stop) {
-    using Raw = typename Kind::Raw;
+    using Raw = Kind::Raw;
     Raw raw = engine.block<Raw>(*errand.object, stop, [&](Completion<Raw> done) {
         return errand.start(engine, std::move(done));
     });
@@ -129,7 +129,7 @@ public:
     }
 
 private:
-    using Raw = typename Kind::Raw;
+    using Raw = Kind::Raw;
 
     Completion<Raw> completion() {
         return [this](Outcome<Raw> outcome) {
@@ -196,9 +196,7 @@ private:
         detail::Task action = [self = std::shared_ptr<ErrandFlight>{this, &report}] {
             self->failure_ = try_to_act(self->errand_, std::get<1>(self->outcome_));
         };
-        std::shared_ptr {
-            receiver_
-        } -> adopt(action);
+        std::shared_ptr{receiver_}->adopt(action);
         if (action) {
             run_aside(std::move(action));
         }
@@ -231,7 +229,7 @@ Operation<Finished<Kind>> operation(Kind errand) {
 
 template <class Timed>
 struct Untimed {
-    using Value = typename Timed::value_type;
+    using Value = Timed::value_type;
 };
 template <>
 struct Untimed<bool> {
@@ -239,7 +237,7 @@ struct Untimed<bool> {
 };
 
 /// For an errand that cannot time out: `std::optional<T>` becomes `T`, and `bool` becomes `void`.
-template <Errand Kind, class Value = typename Untimed<Finished<Kind>>::Value>
+template <Errand Kind, class Value = Untimed<Finished<Kind>>::Value>
 Operation<Value> untimed(Kind errand) {
     return Operation<Value>{std::make_unique<ErrandFlight<Value, Kind>>(std::move(errand))};
 }

@@ -62,7 +62,7 @@ std::vector<redis::Endpoint> primaries_of(const redis::SlotMap& map) {
     for (const redis::SlotMap::Range& range : map.ranges) {
         primaries.insert(range.primary);
     }
-    return {primaries.begin(), primaries.end()};
+    return {std::from_range, primaries};
 }
 
 } // namespace latchkey::inspect

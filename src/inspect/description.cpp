@@ -28,11 +28,11 @@ constexpr auto state_names =
 } // namespace
 
 std::string_view to_string(ObjectKind kind) {
-    return kind_names.at(static_cast<std::size_t>(kind));
+    return kind_names.at(std::to_underlying(kind));
 }
 
 std::string_view to_string(ObjectState state) {
-    return state_names.at(static_cast<std::size_t>(state));
+    return state_names.at(std::to_underlying(state));
 }
 
 namespace inspect {
@@ -67,9 +67,7 @@ ObjectInfo read_head(const std::string& name, const Answer& head) {
 Participant read_participant(std::string_view line, Timestamp now) {
     const auto [facts, id] = redis::cut(line, '\n');
     const Answer words{.text = std::string{facts}};
-    const auto has = [flags = words.word(6)](char flag) {
-        return flags.find(flag) != std::string_view::npos;
-    };
+    const auto has = [flags = words.word(6)](char flag) { return flags.contains(flag); };
     const auto since = words.optional_time(3);
     return {.host = std::string{words.host(8)},
             .pid = words.number(7),

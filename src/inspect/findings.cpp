@@ -18,7 +18,7 @@ namespace latchkey {
 std::string_view to_string(Health health) {
     constexpr auto names =
         std::to_array<std::string_view>({"ok", "warning", "problem", "unreachable"});
-    return names.at(static_cast<std::size_t>(health));
+    return names.at(std::to_underlying(health));
 }
 
 namespace inspect {
@@ -205,7 +205,7 @@ private:
         for (std::int64_t index = 0; index < number("connected_slaves"); ++index) {
             const std::string line = info(fmt::format("slave{}", index));
             const auto lag = line.find(",lag=");
-            if (lag != std::string::npos && line.find("state=online") != std::string::npos) {
+            if (lag != std::string::npos && line.contains("state=online")) {
                 const auto seconds = redis::cut(std::string_view{line}.substr(lag + 5), ',').first;
                 silent += redis::read_number<int>(seconds) > 2 ? 1 : 0;
             }

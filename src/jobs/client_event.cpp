@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <utility>
 
 namespace latchkey {
 namespace {
@@ -47,7 +48,7 @@ std::string line_for(const EventsDropped& gap) {
 std::string_view to_string(WaitOutcome outcome) {
     constexpr auto names =
         std::to_array<std::string_view>({"succeeded", "timed_out", "stopped", "failed"});
-    return names.at(static_cast<std::size_t>(outcome));
+    return names.at(std::to_underlying(outcome));
 }
 
 std::string to_string(const ClientEvent& event) {

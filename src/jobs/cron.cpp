@@ -114,7 +114,7 @@ std::optional<sys_seconds> next_fixed_time(const CronFields& fields, const cctz:
     while (reading && cctz::convert(*reading, zone) <= after) {
         reading = first_reading(fields, *reading + 1, final_year);
     }
-    return reading ? std::optional{cctz::convert(*reading, zone)} : std::nullopt;
+    return reading.transform([&](civil_second time) { return cctz::convert(time, zone); });
 }
 
 /// Every moment counts at which the clock shows a matching reading.

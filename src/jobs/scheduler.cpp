@@ -32,7 +32,7 @@ public:
     engine::Answer call(const redis::Verb& verb, std::initializer_list<std::string_view> expected,
                         const redis::Fields& fields = {}) const {
         engine::Answer answer = core_->engine().call(object_, verb, fields);
-        if (std::ranges::find(expected, answer.word(0)) != expected.end()) {
+        if (std::ranges::contains(expected, answer.word(0))) {
             return answer;
         }
         if (answer.is("missing")) {

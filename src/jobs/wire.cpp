@@ -25,7 +25,7 @@ constexpr auto action_names = std::to_array<std::string_view>(
 } // namespace
 
 std::string_view to_string(JobOutcome outcome) {
-    return outcome_names.at(static_cast<std::size_t>(outcome));
+    return outcome_names.at(std::to_underlying(outcome));
 }
 
 namespace jobs {
@@ -56,7 +56,7 @@ redis::Fields proposal(const Plan& plan, Timestamp now) {
     for (const auto& [ticks, reason] : plan.skips) {
         skips += fmt::format("{} {} {} {};", ticks.first.time_since_epoch().count(),
                              ticks.last.time_since_epoch().count(), ticks.count,
-                             reason_names.at(static_cast<std::size_t>(reason)));
+                             reason_names.at(std::to_underlying(reason)));
     }
     return redis::Fields{}
         .add("made", to_wire(now))
@@ -156,7 +156,7 @@ redis::Fields watch_fields(Duration span, const Timetable& timetable, Timestamp 
 redis::Fields step_fields(const JobState& state, const Plan& plan, Timestamp now) {
     return proposal(plan, now)
         .add("serial", state.serial)
-        .add("action", action_names.at(static_cast<std::size_t>(plan.action)))
+        .add("action", action_names.at(std::to_underlying(plan.action)))
         .add("claims", plan.claims())
         .add("tick", to_wire(plan.tick));
 }

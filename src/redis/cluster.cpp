@@ -60,7 +60,7 @@ SlotMap SlotMap::read(const Reply& reply, const Endpoint& source) {
         }
     }
     std::ranges::sort(map.ranges, {}, &Range::last);
-    map.nodes.assign(nodes.begin(), nodes.end());
+    map.nodes.assign_range(nodes);
     return map;
 }
 
@@ -84,7 +84,7 @@ void Cluster::refresh() {
 void Cluster::ask() {
     std::vector<Endpoint> candidates = map_.nodes;
     const Endpoint& seed = session_.settings.endpoints.front();
-    if (std::ranges::find(candidates, seed) == candidates.end()) {
+    if (!std::ranges::contains(candidates, seed)) {
         candidates.push_back(seed);
     }
     std::ranges::rotate(candidates,
@@ -133,7 +133,7 @@ std::unique_ptr<Poll> Cluster::vouch(const Endpoint& primary,
         id = range.primary == primary ? range.node_id : id;
     }
     // They are the ones who would elect its successor.
-    std::vector<Endpoint> others{primaries.begin(), primaries.end()};
+    std::vector<Endpoint> others{std::from_range, primaries};
     std::erase(others, primary);
     const auto judge = [id, done = std::move(done)](const Poll::Responses& all) {
         std::size_t votes = 1;

@@ -19,7 +19,7 @@ struct Endpoint {
         if (is_unix()) {
             return host;
         }
-        const bool ipv6 = host.find(':') != std::string::npos;
+        const bool ipv6 = host.contains(':');
         return (ipv6 ? '[' + host + ']' : host) + ':' + std::to_string(port);
     }
 

@@ -142,7 +142,7 @@ void Pipeline::send(Batch& batch) {
     if (batch.requests.front().route == Route::asking) {
         connection.add(encode({"ASKING"}), [](Reply&&) {});
     }
-    const bool with_source = std::ranges::find(loaded_, &batch.script()) == loaded_.end();
+    const bool with_source = !std::ranges::contains(loaded_, &batch.script());
     // In a cluster, a call that is redirected does not load its script.
     if (with_source && !session_.clustered) {
         loaded_.push_back(&batch.script());
@@ -180,8 +180,7 @@ void Pipeline::on_batch_reply(Reply&& reply, Instant stamp) {
         } else {
             events_.on_redirect(batch.bucket(), failure);
         }
-    } else if (!batch.requests.empty() &&
-               std::ranges::find(loaded_, &batch.script()) == loaded_.end()) {
+    } else if (!batch.requests.empty() && !std::ranges::contains(loaded_, &batch.script())) {
         loaded_.push_back(&batch.script());
     }
     batch.reply = std::move(reply);

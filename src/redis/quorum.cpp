@@ -27,7 +27,7 @@ void Quorum::on_replicas(const Reply& reply) {
     --waits_in_flight_;
     if (reply.is_error()) {
         const Failure failure = interpret(reply.text);
-        const bool denied = failure.is_refusal() && reply.text.find("replica") == std::string::npos;
+        const bool denied = failure.is_refusal() && !reply.text.contains("replica");
         link_.connection()->close(
             denied ? refusal("without WAIT, latchkey cannot make sure that a replica has each "
                              "grant, and a failover could lose one; allow WAIT, or waive that "

@@ -176,12 +176,12 @@ void Router::on_map(const SlotMap& map) {
     }
     move_strays();
     for (auto node = nodes_.begin(); node != nodes_.end();) {
-        const bool needed = std::ranges::find(owners_, &*node) != owners_.end();
+        const bool needed = std::ranges::contains(owners_, &*node);
         if (!needed) {
             node->pipeline.rest();
             node->subscriber.disconnect();
         }
-        if (needed || std::ranges::find(map.nodes, node->address) != map.nodes.end()) {
+        if (needed || std::ranges::contains(map.nodes, node->address)) {
             ++node;
             continue;
         }

@@ -40,7 +40,7 @@ std::vector<View> read_views(const Poll::Responses& responses) {
         };
         const std::string& flags = state.field("flags").text;
         const Endpoint primary = endpoint_of(response.replies[1][0], response.replies[1][1]);
-        const bool failing_over = flags.find("failover_in_progress") != std::string::npos;
+        const bool failing_over = flags.contains("failover_in_progress");
         // Until a failover is over, `state` is still that of the old primary.
         const bool promoted = primary != endpoint_of(state.field("ip"), state.field("port"));
         const bool hears = flags == "master" && number("last-ok-ping-reply") < longest_silence_ms;

@@ -18,8 +18,7 @@ Subscriber::Subscriber(Session& session, Events events)
                  [this](const Reply&) {
                      ready_ = true;
                      requested_.reset();
-                     const auto names = std::views::keys(topics_);
-                     changed_topics_ = {names.begin(), names.end()};
+                     changed_topics_ = {std::from_range, std::views::keys(topics_)};
                      update();
                  },
              .on_closed =

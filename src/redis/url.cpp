@@ -30,7 +30,7 @@ constexpr std::size_t max_url_size = 16384;
 
 std::string unescape(std::string_view text) {
     // It would become part of a name, and names are shown.
-    if (text.find("password=") != npos) {
+    if (text.contains("password=")) {
         malformed("a password is out of place; the first option follows a ?, and each later one "
                   "an &");
     }
@@ -153,7 +153,7 @@ std::string_view read_credentials(std::string_view text, Settings& settings) {
         return text;
     }
     const auto credentials = text.substr(0, end);
-    if (credentials.find(':') == npos) {
+    if (!credentials.contains(':')) {
         settings.password = unescape(credentials);
     } else {
         const auto [user, password] = cut(credentials, ':');
@@ -173,7 +173,7 @@ Endpoint read_endpoint(std::string_view text, std::uint16_t default_port) {
     const auto after = text.substr(host_end + (bracketed ? 1 : 0));
     const auto allowed = [](unsigned char character) {
         return std::isalnum(character) != 0 ||
-               std::string_view{".-_:%"}.find(static_cast<char>(character)) != npos;
+               std::string_view{".-_:%"}.contains(static_cast<char>(character));
     };
     if (host.empty()) {
         malformed("it names no host; write it like redis://127.0.0.1:6379");
@@ -206,7 +206,7 @@ void read_tcp_url(std::string_view text, bool sentinel, Settings& settings) {
     auto [authority, path] = cut(location, '/');
     if (sentinel) {
         read_sentinels(authority, take_until(path, '/'), settings);
-    } else if (authority.find(',') != npos) {
+    } else if (authority.contains(',')) {
         malformed("it names several hosts; name one node of a cluster, or start a list of "
                   "Sentinels with redis+sentinel://");
     } else {
@@ -244,8 +244,8 @@ std::string escape(std::string_view text, std::string_view also_plain) {
     for (const char character : text) {
         const auto byte = static_cast<unsigned char>(character);
         const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
-                           std::string_view{"-._:"}.find(character) != npos ||
-                           also_plain.find(character) != npos;
+                           std::string_view{"-._:"}.contains(character) ||
+                           also_plain.contains(character);
         out += plain ? std::string{character} : fmt::format("%{:02X}", byte);
     }
     return out;

@@ -43,7 +43,7 @@ Vitals read_vitals(std::string_view info) {
             max_memory = read_number<std::uint64_t>(value);
         } else if (name == "maxmemory_policy") {
             vitals.eviction_policy = value;
-        } else if (name.starts_with("slave") && value.find("state=online") != std::string::npos) {
+        } else if (name.starts_with("slave") && value.contains("state=online")) {
             ++online;
         }
     }

@@ -24,15 +24,15 @@ std::string channel_of(Object::Kind kind, std::string_view name) {
     }
     const auto* const prefix =
         kind == Object::Kind::lock ? "redisson_lock__channel" : "redisson_sc";
-    return name.find('{') == std::string_view::npos ? fmt::format("{}:{{{}}}", prefix, name)
-                                                    : fmt::format("{}:{}", prefix, name);
+    return !name.contains('{') ? fmt::format("{}:{{{}}}", prefix, name)
+                               : fmt::format("{}:{}", prefix, name);
 }
 
 } // namespace
 
 std::shared_ptr<const Object> Object::make(const engine::Core& core, Kind kind,
                                            std::string_view name) {
-    engine::Object named = *core.object(kind_names.at(static_cast<std::size_t>(kind)), name);
+    engine::Object named = *core.object(kind_names.at(std::to_underlying(kind)), name);
     if (name.starts_with(redis::ledger_key(core.settings()->prefix))) {
         throw std::invalid_argument{
             named.describe("latchkey keeps its own records under that name; use another")};
@@ -74,7 +74,7 @@ engine::Answer call(engine::Core& core, const std::shared_ptr<const Object>& obj
     constexpr auto expected =
         std::to_array<std::string_view>({"done", "exists", "found", "missing"});
     engine::Answer answer = core.engine().call(object, verb, fields);
-    if (std::ranges::find(expected, answer.word(0)) == expected.end()) {
+    if (!std::ranges::contains(expected, answer.word(0))) {
         std::rethrow_exception(object->explain(answer));
     }
     return answer;

@@ -112,7 +112,7 @@ engine::Answer request(engine::Engine& engine, const std::shared_ptr<const engin
                        const redis::Verb& verb, const redis::Fields& fields,
                        std::initializer_list<std::string_view> expected) {
     engine::Answer answer = engine.call(object, verb, fields);
-    if (std::ranges::find(expected, answer.word(0)) == expected.end()) {
+    if (!std::ranges::contains(expected, answer.word(0))) {
         std::rethrow_exception(refusal(*object, answer));
     }
     return answer;

@@ -107,7 +107,7 @@ sync::BarrierState::make(std::shared_ptr<engine::Core> core, std::string_view na
     }
     if (options.on_leave) {
         constexpr std::array<std::string_view, 3> words{"break", "withdraw", "keep"};
-        declaration.add("on_leave", words.at(static_cast<std::size_t>(*options.on_leave)));
+        declaration.add("on_leave", words.at(std::to_underlying(*options.on_leave)));
     }
     return std::make_shared<const BarrierState>(
         BarrierState{.core = std::move(core),

@@ -56,6 +56,7 @@ struct Election::Campaign : sync::Acquisition {
     Campaign(const sync::Pool& election, Duration its_timeout, std::string_view value)
         : Acquisition{candidacy(election, value), its_timeout} {}
 
+    // NOLINTNEXTLINE(*-shadowing-base-method): an errand is used by its own type only
     [[nodiscard]] std::optional<Leadership> finish(sync::Grant grant) const {
         return grant ? std::optional{Leadership{core->lease(std::move(grant))}} : std::nullopt;
     }

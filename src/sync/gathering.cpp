@@ -30,7 +30,7 @@ class Gathering final : public engine::Wait, public std::enable_shared_from_this
 public:
     Gathering(engine::Engine& engine, Lock::Objects mutexes, const HoldOptions& options,
               Duration timeout, engine::Completion<Grant> done)
-        : engine_{engine}, mutexes_{mutexes.begin(), mutexes.end()}, options_{options},
+        : engine_{engine}, mutexes_{std::from_range, mutexes}, options_{options},
           deadline_{redis::from_now(timeout)}, done_{std::move(done)} {}
 
     // Even a fixed lease renews for now, since the wait for the other parts must not use it up. A

@@ -19,7 +19,7 @@ struct Bundle final : sync::Lock {
         if (names.empty()) {
             throw std::invalid_argument{"a multi-lock needs at least one name"};
         }
-        for (const std::string_view name : std::set<std::string_view>(names.begin(), names.end())) {
+        for (const std::string_view name : std::set<std::string_view>(std::from_range, names)) {
             mutexes.push_back(core->object("mutex", name));
         }
         mutexes.front()->check_lease(options.lease);

@@ -81,7 +81,7 @@ struct Server::State {
         configure("--unixsocket", socket_path());
         configure("--dir", directory.path());
         configure("--save", "");
-        command.insert(command.end(), options.arguments.begin(), options.arguments.end());
+        command.append_range(options.arguments);
 
         const Descriptor log{
             checked(::open(log_path().c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600),

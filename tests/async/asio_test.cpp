@@ -52,6 +52,8 @@ TEST_F(Asio, ResumesACoroutineOnItsOwnThreadWithEachKindOfResult) {
         EXPECT_FALSE(second);
         const Arrival arrival = co_await barrier.async_arrive_and_wait()(use_awaitable);
         EXPECT_EQ(arrival.index, 0);
+        const Arrival next = co_await barrier.async_arrive_and_wait({.id = "a"})(use_awaitable);
+        EXPECT_EQ(next.generation, 1);
         latch.cancel();
         EXPECT_THROW(co_await latch.async_wait()(use_awaitable), Broken);
         EXPECT_EQ(std::this_thread::get_id(), thread);

@@ -14,7 +14,7 @@
 #include <functional>
 #include <iostream>
 
-// NOLINTNEXTLINE(readability-identifier-naming): a sanitizer's, if the program has one
+// NOLINTNEXTLINE(*-identifier*): a sanitizer's, if the program has one
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
 namespace latchkey::test {

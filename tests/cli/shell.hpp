@@ -45,7 +45,7 @@ protected:
 /// `url` with `parameter` added to its query.
 [[nodiscard]] inline std::string with_parameter(const std::string& url,
                                                 const std::string& parameter) {
-    return url + (url.find('?') == std::string::npos ? '?' : '&') + parameter;
+    return url + (!url.contains('?') ? '?' : '&') + parameter;
 }
 
 /// Reads a line that holds a process id. Throws if none comes.
@@ -59,7 +59,7 @@ protected:
 [[nodiscard]] bool comes_to_wait(const Process& wrapper);
 
 [[nodiscard]] inline bool contains(std::string_view text, std::string_view part) {
-    return text.find(part) != std::string_view::npos;
+    return text.contains(part);
 }
 
 } // namespace latchkey::test

@@ -122,7 +122,10 @@ TEST_F(Elections, AreWatchedUntilTheWatcherIsStopped) {
             stop);
     }};
     const auto has_seen = [&](std::size_t count) {
-        return eventually([&] { return std::scoped_lock{mutex}, values.size() == count; });
+        return eventually([&] {
+            const std::scoped_lock lock{mutex};
+            return values.size() == count;
+        });
     };
     ASSERT_TRUE(has_seen(1));
     Leadership leadership = mine.campaign("me");

@@ -3,7 +3,6 @@ set(targets cron crontab duration reply url)
 
 list(TRANSFORM targets APPEND .cpp OUTPUT_VARIABLE sources)
 add_library(latchkey_fuzz STATIC EXCLUDE_FROM_ALL ${sources})
-target_compile_features(latchkey_fuzz PUBLIC cxx_std_20)
 target_include_directories(latchkey_fuzz
   PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/cli)
 target_link_libraries(latchkey_fuzz PRIVATE fmt::fmt hiredis::hiredis cctz::cctz)

@@ -38,8 +38,8 @@ std::string as_saved_on_windows(std::string_view text) {
 void test_crontab(std::string_view input) {
     const auto [jobs, error] = read_text(input);
     if (!jobs) {
-        require(error.find(": line ") != std::string::npos || input.find('\0') != std::string::npos,
-                "a refusal names the line", error);
+        require(error.contains(": line ") || input.contains('\0'), "a refusal names the line",
+                error);
         return;
     }
     std::set<std::string> names;

@@ -2,6 +2,8 @@
 
 #include <latchkey/text.hpp>
 
+#include <fmt/format.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
@@ -20,7 +22,7 @@ void test_url(std::string_view input);
 
 inline void require(bool holds, const char* property, std::string_view subject = {}) {
     if (!holds) {
-        std::fprintf(stderr, "It is not true that %s: %s\n", property, quote(subject).c_str());
+        fmt::print(stderr, "It is not true that {}: {}\n", property, quote(subject));
         std::abort();
     }
 }

@@ -45,12 +45,12 @@ void check_secrecy(std::string_view url, std::string_view before, std::string_vi
     const auto password = fmt::format("{}{}{}", before, secret, after);
     const auto keeps_secret = [&](const std::string& text) {
         const auto [settings, error] = read(text);
-        require((settings ? settings->address : error).find(secret) == std::string::npos,
+        require(!(settings ? settings->address : error).contains(secret),
                 "a password is in no address and no error", text);
     };
 
     // A pasted password with both of these could be a query.
-    if (password.find('?') == std::string::npos || password.find('=') == std::string::npos) {
+    if (!password.contains('?') || !password.contains('=')) {
         for (const char* scheme : {"redis", "rediss+sentinel", "unix", "http"}) {
             keeps_secret(fmt::format("{}://user:{}@{}", scheme, password, url));
         }

@@ -1,8 +1,4 @@
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import module java.base;
 import org.redisson.Redisson;
 import org.redisson.api.RLock;
 import org.redisson.api.RedissonClient;
@@ -18,7 +14,7 @@ import org.redisson.config.Config;
 public final class Peer {
     private static RedissonClient client;
 
-    public static void main(String[] arguments) throws Exception {
+    static void main(String[] arguments) throws Exception {
         Config config = new Config().setLockWatchdogTimeout(Long.parseLong(arguments[2]));
         if (arguments[0].equals("cluster")) {
             config.useClusterServers().addNodeAddress(arguments[1]);
@@ -34,7 +30,7 @@ public final class Peer {
             } catch (RuntimeException error) {
                 result = error.getClass().getSimpleName();
             }
-            System.out.println(result + " " + System.nanoTime());
+            IO.println(result + " " + System.nanoTime());
         }
         System.exit(0);
     }

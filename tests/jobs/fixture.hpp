@@ -105,8 +105,7 @@ protected:
     [[nodiscard]] bool comes_to_skip(std::string_view reason) const {
         return eventually([&] {
             return std::ranges::any_of(observer.history("job"), [&](const JobRecord& record) {
-                return record.outcome == JobOutcome::skipped &&
-                       record.error.find(reason) != std::string::npos;
+                return record.outcome == JobOutcome::skipped && record.error.contains(reason);
             });
         });
     }
@@ -114,7 +113,7 @@ protected:
     [[nodiscard]] bool comes_to_report(std::string_view text) const {
         return eventually([&] {
             return std::ranges::any_of(events.items(), [&](const JobEvent& event) {
-                return to_string(event).find(text) != std::string::npos;
+                return to_string(event).contains(text);
             });
         });
     }

@@ -31,9 +31,8 @@ int main(int argc, char** argv) {
         }
     };
     const std::string& when = arguments.at(4);
-    const Schedule schedule = when.find(' ') == std::string::npos
-                                  ? Schedule{FixedRate{parse_duration(when)}}
-                                  : Schedule{Cron{when, "UTC"}};
+    const Schedule schedule = !when.contains(' ') ? Schedule{FixedRate{parse_duration(when)}}
+                                                  : Schedule{Cron{when, "UTC"}};
     const auto work = parse_duration(arguments.at(5)).value();
     JobOptions options{.retry = {.attempts = std::stoi(arguments.at(6)), .delay = 0s}, .lease = 1s};
     if (options.retry.attempts > 1) {

@@ -12,7 +12,7 @@ class SingleServer : public ::testing::Test {
 protected:
     [[nodiscard]] std::string url(const std::string& credentials,
                                   const std::string& rest = "") const {
-        const auto* const separator = rest.find('?') == std::string::npos ? "?" : "&";
+        const auto* const separator = !rest.contains('?') ? "?" : "&";
         return "redis://" + credentials + host + rest + separator + "min_uptime=0";
     }
 

@@ -24,8 +24,8 @@ std::string message_of(Call call) {
 }
 
 inline ::testing::AssertionResult mentions(std::string_view text, std::string_view part) {
-    return ::testing::AssertionResult{text.find(part) != std::string_view::npos}
-           << "looked for <" << part << "> in <" << text << ">";
+    return ::testing::AssertionResult{text.contains(part)} << "looked for <" << part << "> in <"
+                                                           << text << ">";
 }
 
 class Stopwatch {

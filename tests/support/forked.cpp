@@ -18,7 +18,7 @@ bool is_forked_child = false;
 } // namespace
 
 /// In a forked child, all that the parent's other threads owned looks leaked.
-extern "C" int __lsan_is_turned_off() { // NOLINT(readability-identifier-naming)
+extern "C" int __lsan_is_turned_off() { // NOLINT(*-identifier*)
     return is_forked_child ? 1 : 0;
 }
 

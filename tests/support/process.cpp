@@ -19,13 +19,13 @@ std::vector<std::string> with_environment(const std::vector<std::string>& comman
                                           const std::vector<std::string>& environment) {
     std::vector<std::string> words{"env"};
     for (const auto& entry : environment) {
-        if (entry.find('=') == std::string::npos) {
+        if (!entry.contains('=')) {
             words.insert(words.begin() + 1, "--unset=" + entry);
         } else {
             words.push_back(entry);
         }
     }
-    words.insert(words.end(), command.begin(), command.end());
+    words.append_range(command);
     return words;
 }
 
@@ -75,7 +75,7 @@ void Process::close_input() const {
 
 std::optional<std::string> Process::read_line(std::chrono::nanoseconds timeout) {
     const auto deadline = std::chrono::steady_clock::now() + timeout;
-    while (output().find('\n') == std::string::npos) {
+    while (!output().contains('\n')) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(
             deadline - std::chrono::steady_clock::now());
         if (!output_.pipe || left.count() <= 0) {

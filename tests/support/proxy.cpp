@@ -35,7 +35,7 @@ struct Fault {
 };
 
 bool calls_a_script(const std::string& request) {
-    return request.find("\r\nEVAL") != std::string::npos;
+    return request.contains("\r\nEVAL");
 }
 
 struct Entrance {
@@ -58,7 +58,7 @@ struct Connection {
         }
         if (calls_a_script(request)) {
             kind = Link::commands;
-        } else if (request.find("SUBSCRIBE\r\n") != std::string::npos) {
+        } else if (request.contains("SUBSCRIBE\r\n")) {
             kind = Link::wakeups;
         }
     }

@@ -11,6 +11,7 @@ namespace latchkey::torture {
 /// The same seed and name give the same throws, with any standard library.
 class Dice {
 public:
+    // NOLINTNEXTLINE(*-generator-seed): a seed is to give the same run again
     Dice(std::uint64_t seed, const std::string& name) {
         const std::string text = std::to_string(seed) + name;
         std::seed_seq sequence(text.begin(), text.end());

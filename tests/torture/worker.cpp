@@ -115,7 +115,7 @@ std::vector<std::string> worker_command(const WorkerOptions& options) {
                                      options.who,
                                      std::to_string(options.workers),
                                      std::to_string(options.seed)};
-    command.insert(command.end(), options.workloads.begin(), options.workloads.end());
+    command.append_range(options.workloads);
     return command;
 }
 

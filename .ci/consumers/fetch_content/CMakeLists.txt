@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(app LANGUAGES CXX)
 include(FetchContent)
 FetchContent_Declare(latchkey GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${COMMIT})

@@ -1,15 +1,7 @@
+import module java.base;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.nio.NioIoHandler;
-import java.io.BufferedReader;
-import java.io.InputStreamReader;
-import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.LongStream;
 import org.redisson.Redisson;
 import org.redisson.api.RCountDownLatch;
 import org.redisson.api.RFuture;
@@ -47,17 +39,16 @@ public final class Driver {
 
     private Driver() {}
 
-    public static void main(String[] arguments) throws Exception {
-        var input = new BufferedReader(new InputStreamReader(System.in));
-        for (String line; (line = input.readLine()) != null; ) {
+    static void main() throws Exception {
+        for (String line; (line = IO.readln()) != null; ) {
             String[] words = line.split(" ", 3);
             Order order = new Order(words[0], words[1], numbers(words[2]));
             List<Worker> workers = new ArrayList<>();
             for (int index = order.first(); index <= order.last(); index++) {
                 workers.add(new Worker(order, index));
             }
-            System.out.println("ready");
-            run(workers, numbers(input.readLine()));
+            IO.println("ready");
+            run(workers, numbers(IO.readln()));
         }
         System.exit(0);
     }
@@ -71,12 +62,12 @@ public final class Driver {
         }
         if (workers.stream().anyMatch(Thread::isAlive)) {
             workers.forEach(Thread::interrupt);
-            System.out.println("stalled");
+            IO.println("stalled");
             return;
         }
         StringBuilder text = new StringBuilder();
         workers.forEach(worker -> worker.journal.build().forEach(n -> text.append(n).append(' ')));
-        System.out.println("done " + text);
+        IO.println("done " + text);
     }
 
     private static long[] numbers(String words) {
@@ -117,7 +108,7 @@ public final class Driver {
             this.index = index;
             int threads = order.threadsPerClient();
             String key = order.port() + "/" + threads + "/" + (index - order.first()) / threads;
-            client = CLIENTS.computeIfAbsent(key, unused -> connect(order));
+            client = CLIENTS.computeIfAbsent(key, _ -> connect(order));
             if (order.pattern().equals("permits")) {
                 client.getSemaphore(order.name()).trySetPermits(order.permits());
             } else if (order.pattern().equals("barrier") && index == 0) {

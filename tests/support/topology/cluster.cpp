@@ -200,7 +200,7 @@ void Cluster::reconnect() {
 bool Cluster::is_healthy() {
     const auto is_well = [](const Node& node) {
         return node.is_up() && cluster_info(node, "cluster_state") == "ok" &&
-               node.command({"CLUSTER", "NODES"}).text.find("fail") == std::string::npos;
+               !node.command({"CLUSTER", "NODES"}).text.contains("fail");
     };
     if (!std::ranges::all_of(nodes(), is_well)) {
         return false;

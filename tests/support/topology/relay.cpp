@@ -98,9 +98,8 @@ std::vector<pollfd> Relay::interests() {
 }
 
 bool Relay::is_stalled(const Connection& connection) const {
-    return std::ranges::any_of(stalled_marks_, [&](const std::string& mark) {
-        return connection.opening.find(mark) != std::string::npos;
-    });
+    return std::ranges::any_of(
+        stalled_marks_, [&](const std::string& mark) { return connection.opening.contains(mark); });
 }
 
 void Relay::serve(Connection& connection) const {

@@ -113,7 +113,7 @@ bool Topology::has_replicas_in_step(const Node& primary) {
     const auto info = primary.command({"INFO", "replication"}).text;
     for (std::size_t index = 0; index < replicas.size(); ++index) {
         if (replicas[index]->info("master_link_status") != "up" ||
-            field_of(info, fmt::format("slave{}", index)).find("online") == std::string::npos) {
+            !field_of(info, fmt::format("slave{}", index)).contains("online")) {
             return false;
         }
     }

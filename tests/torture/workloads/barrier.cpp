@@ -33,8 +33,8 @@ bool meet(const Worker& worker, const Barrier& barrier, std::int64_t number, Tim
                               arrival ? "it passed another generation" : "it timed out");
     } catch (const Broken& error) {
         const std::string_view cause = error.what();
-        worker.journal.record(cause.find(no_verdict) == std::string_view::npos ? "broke" : "unsure",
-                              name, {generation, {"asked", asked}, {"lease", short_lease}}, cause);
+        worker.journal.record(!cause.contains(no_verdict) ? "broke" : "unsure", name,
+                              {generation, {"asked", asked}, {"lease", short_lease}}, cause);
     }
     return false;
 }

@@ -19,7 +19,7 @@ bool use(const Worker& worker, const Mutex& mutex, Dice& dice, Time length, Time
         break;
     case 2: {
         mutex.lock(worker.stop());
-        const std::lock_guard guard{mutex, std::adopt_lock};
+        const std::scoped_lock guard{std::adopt_lock, mutex};
         return worker.hold(mutex.current_lease(), terms, length);
     }
     default:
