@@ -65,6 +65,10 @@ target_include_directories(latchkey_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/gene
 set_target_properties(latchkey_cli PROPERTIES OUTPUT_NAME latchkey)
 target_compile_definitions(latchkey_cli PRIVATE LATCHKEY_VERSION="${PROJECT_VERSION}")
 target_link_libraries(latchkey_cli PRIVATE latchkey_process fmt::fmt nlohmann_json::nlohmann_json)
+if(LATCHKEY_EMBED_LIBSTDCXX)
+  # So that it runs on hosts without our compiler. Hidden, since its libraries use the host's.
+  target_link_options(latchkey_cli PRIVATE -static-libstdc++ LINKER:--exclude-libs,libstdc++.a)
+endif()
 
 # The program loads this from the same place beside it, in the build tree and once installed.
 set(module_directory ../lib/latchkey)
