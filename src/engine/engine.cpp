@@ -154,9 +154,11 @@ redis::Instant Engine::grants_from(const Object& object, Duration lease) const {
     return router_.pipeline_of(object.bucket).primary().grants_from(lease.value());
 }
 
-// A push is sent before any replica has what it reports.
-bool Engine::trusts_pushes(const Object& object, Duration lease) const {
-    return router_.pipeline_of(object.bucket).is_taken_at_its_word() &&
+// A push is sent before any replica has what it reports. In a cluster it may also be a deposed
+// primary's, which its successor passes on; it then names a request from before the move.
+bool Engine::trusts(const Answer& push, const Object& object, Duration lease) const {
+    return push.delivery.sent >= router_.rerouted_at() &&
+           router_.pipeline_of(object.bucket).is_taken_at_its_word() &&
            redis::Clock::now() >= grants_from(object, lease);
 }
 

@@ -138,7 +138,7 @@ private:
     void forget(const Entry& entry);
     void count_holds(int change) { router_.count_holds(change); }
     void count_waits(int change) { waits_ += change; }
-    [[nodiscard]] bool trusts_pushes(const Object& object, Duration lease) const;
+    [[nodiscard]] bool trusts(const Answer& push, const Object& object, Duration lease) const;
     [[nodiscard]] redis::Span recheck_interval() const;
     void on_message(std::string_view message);
     void recheck(const redis::Groups& groups);

@@ -91,7 +91,7 @@ void Entry::on_reply(redis::Reply&& reply, const redis::Delivery& delivery) {
 }
 
 void Entry::on_push(const Answer& answer) {
-    if (answer.is("check") || hold_ || !engine_.trusts_pushes(*object_, lease_)) {
+    if (answer.is("check") || hold_ || !engine_.trusts(answer, *object_, lease_)) {
         recheck();
     } else if (answer.delivery.sent >= last_reply_) {
         last_push_ = answer.delivery.sent;

@@ -11,8 +11,7 @@ constexpr std::chrono::seconds trim_interval{2};
 
 } // namespace
 
-// The subscriber connects only where the pipeline has just found a fit primary, so a push never
-// comes from a process that has not been judged.
+// The subscriber connects only where the pipeline has just found a fit primary.
 Router::Node::Node(Router& router, Endpoint at, Locator locator)
     : address{std::move(at)},
       pipeline{router.session_,
@@ -20,6 +19,7 @@ Router::Node::Node(Router& router, Endpoint at, Locator locator)
                {.on_vitals =
                     [this, &router](bool replaced) {
                         if (replaced) {
+                            router.rerouted_at_ = Clock::now();
                             subscriber.disconnect();
                             router.events_.on_stale(subscriber.groups());
                             subscriber.announce_topics();
@@ -224,6 +224,7 @@ void Router::assign(std::uint16_t bucket, const Endpoint& address) {
             owner->subscriber.remove(bucket);
         }
         owner = &node_at(address);
+        rerouted_at_ = Clock::now();
     }
 }
 

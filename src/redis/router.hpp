@@ -43,6 +43,8 @@ public:
     [[nodiscard]] const Pipeline& pipeline_of(std::uint16_t bucket) const {
         return owner_of(bucket).pipeline;
     }
+    /// A request from before then may have gone to a primary that has since been deposed.
+    [[nodiscard]] Instant rerouted_at() const { return rerouted_at_; }
     /// Why the bucket's requests are not being answered, if that is known.
     [[nodiscard]] std::optional<Failure> trouble(std::uint16_t bucket) const;
 
@@ -93,6 +95,7 @@ private:
     std::map<std::uint16_t, Detour> detours_;
     Timer tick_;
     Instant trimmed_at_{};
+    Instant rerouted_at_{};
 };
 
 } // namespace latchkey::redis

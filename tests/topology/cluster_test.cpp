@@ -94,6 +94,31 @@ TEST(Cluster, NamesTheShardThatIsDownAndNotOnlyTheNodeInTheUrl) {
                          "its primary 127.0.0.1:" + std::to_string(shard.announced_port())));
 }
 
+TEST(Cluster, TakesNoGrantFromADeposedPrimaryThatItsSuccessorPassesOn) {
+    Cluster redis{{.replicas = 1, .failure_timeout = never_fails}};
+    Front front{redis};
+    auto& deposed = redis.primary(key_of("orders"));
+    auto& successor = *redis.replicas_of(deposed).at(0);
+    constexpr HoldOptions fair{.lease = lasting.lease, .fair = true};
+    auto lease = Client{redis.url(), {.replicas = 0}}.mutex("orders", fair).acquire();
+    // It believes pushes at once, as others do when the witnesses have answered.
+    auto waiter = enqueue(deposed, Client{front.url(), {.replicas = 0}}.mutex("orders", fair));
+
+    front.before(deposed).refuse();
+    redis.isolate(deposed);
+    EXPECT_TRUE(lease.release()); // which the successor never learns
+    // The waiter can listen at the successor, but gets no answer there.
+    successor.command({"CLIENT", "PAUSE", "600000", "WRITE"});
+    successor.command({"CLUSTER", "FAILOVER", "TAKEOVER"});
+    ASSERT_TRUE(eventually([&] { return count(successor, {"PUBSUB", "SHARDCHANNELS"}) > 0; }));
+    redis.reconnect();
+    ASSERT_TRUE(eventually([&] {
+        return successor.command({"CLUSTER", "INFO"}).text.contains("publishshard_received");
+    }));
+    EXPECT_FALSE(waiter.ends_within(a_recheck));
+    successor.command({"CLIENT", "UNPAUSE"});
+}
+
 TEST(Cluster, KeepsHoldsOnOtherShardsWhileOneIsSilent) {
     Cluster redis{{.failure_timeout = never_fails}};
     const Client client{redis.url()};
