@@ -109,7 +109,13 @@ public:
         const auto name = trim(line.substr(0, equals));
         if (equals != std::string_view::npos && !name.empty() &&
             name.find_first_of(blanks) == std::string_view::npos) {
-            set(name, unquote(trim(line.substr(equals + 1))), number);
+            const auto written = trim(line.substr(equals + 1));
+            const auto value = unquote(written);
+            if (name == "LATCHKEY_NAME" && value == written &&
+                (value.contains(" #") || value.contains("\t#"))) {
+                refuse("a comment needs a line of its own, and a name with this # needs quotes");
+            }
+            set(name, value, number);
         } else {
             add(line, number);
         }
@@ -146,9 +152,6 @@ private:
     void name_next_job(std::string_view name, std::size_t number) {
         if (name.empty() || name.size() > max_job_name_size) {
             refuse("LATCHKEY_NAME must have from 1 to {} bytes", max_job_name_size);
-        }
-        if (split_words(name, 1).second.contains('#')) {
-            refuse("LATCHKEY_NAME has a # after a space; a comment needs a line of its own");
         }
         const auto unused = unused_name();
         name_ = name;

@@ -12,6 +12,7 @@
 #include <array>
 #include <cctype>
 #include <optional>
+#include <ranges>
 #include <stdexcept>
 #include <utility>
 
@@ -29,11 +30,6 @@ constexpr std::size_t max_url_size = 16384;
 }
 
 std::string unescape(std::string_view text) {
-    // It would become part of a name, and names are shown.
-    if (text.contains("password=")) {
-        malformed("a password is out of place; the first option follows a ?, and each later one "
-                  "an &");
-    }
     std::string out;
     for (std::size_t at = 0; at < text.size(); ++at) {
         if (text[at] != '%') {
@@ -48,6 +44,21 @@ std::string unescape(std::string_view text) {
         at += 2;
     }
     return out;
+}
+
+std::string in_lower_case(std::string_view text) {
+    return {std::from_range, text | std::views::transform([](unsigned char letter) {
+                                 return static_cast<char>(std::tolower(letter));
+                             })};
+}
+
+/// For a part that messages may show.
+std::string unescape_public(std::string_view text) {
+    if (in_lower_case(text).contains("password=")) {
+        malformed("a password is out of place; the first option follows a ?, and each later one "
+                  "an &");
+    }
+    return unescape(text);
 }
 
 void assign(std::string& option, std::string_view value) {
@@ -131,7 +142,8 @@ void read_query(std::string_view query, Settings& settings) {
             }
             malformed("its query has an unknown option; the options are " + known);
         }
-        const std::string text = unescape(value);
+        const std::string text =
+            name.ends_with("password") ? unescape(value) : unescape_public(value);
         try {
             option->assign(settings, text);
         } catch (const std::invalid_argument& error) {
@@ -189,7 +201,7 @@ Endpoint read_endpoint(std::string_view text, std::uint16_t default_port) {
 }
 
 void read_sentinels(std::string_view hosts, std::string_view service, Settings& settings) {
-    settings.service = unescape(service);
+    settings.service = unescape_public(service);
     if (settings.service.empty()) {
         malformed("it names no service; write it like redis+sentinel://host:26379/mymaster");
     }
@@ -228,7 +240,7 @@ void read_tcp_url(std::string_view text, bool sentinel, Settings& settings) {
 void read_unix_url(std::string_view text, Settings& settings) {
     const auto [path, query] =
         cut(text.starts_with('/') ? text : read_credentials(text, settings), '?');
-    settings.endpoints = {{.host = unescape(path)}};
+    settings.endpoints = {{.host = unescape_public(path)}};
     if (!path.starts_with('/') || path.size() == 1) {
         malformed("a socket needs an absolute path, as in unix:///run/redis/redis.sock");
     }
@@ -261,9 +273,7 @@ bool read_url(std::string_view url, Settings& settings) {
         malformed(fmt::format("it is over {} bytes", max_url_size));
     }
     const auto scheme_end = url.find("://");
-    std::string scheme{scheme_end == npos ? "" : url.substr(0, scheme_end)};
-    std::ranges::transform(scheme, scheme.begin(),
-                           [](unsigned char letter) { return std::tolower(letter); });
+    const std::string scheme = in_lower_case(scheme_end == npos ? "" : url.substr(0, scheme_end));
     if (scheme == "unix") {
         read_unix_url(url.substr(scheme_end + 3), settings);
         return false;

@@ -47,6 +47,11 @@ TEST_F(CliCrontab, AppliesSettingsToTheLinesBelowThem) {
                R"("line":9,"expression":"0 30 01 * * ?","zone":"Asia/Seoul")", "T01:30:00+09:00"}));
 }
 
+TEST_F(CliCrontab, TakesAHashInANameWhereItIsNoComment) {
+    EXPECT_TRUE(reads("LATCHKEY_NAME='build #1'\n@daily a\nLATCHKEY_NAME=port C#\n@daily b\n",
+                      {R"("job":"build #1")", R"("job":"port C#")"}));
+}
+
 TEST_F(CliCrontab, TreatsPercentAsCronDoes) {
     EXPECT_TRUE(reads(R"(@daily date +\%F \n%one%two\%)",
                       {R"("command":"date +%F \\n","input":"one\ntwo%\n")"}));

@@ -92,7 +92,7 @@ TEST_F(BadInput, MalformedUrlIsRefusedWithoutShowingItsPassword) {
           "redis://:hunter2@127.0.0.1/-1", "redis://:hunter2@[::1", "redis://app:hunter2",
           "redis://:hunter2@127.0.0.1?no_such_option=1", "redis://127.0.0.1?pasword=hunter2",
           "redis://:hunter2@127.0.0.1?request_timeout=soon", "unix://",
-          "redis://127.0.0.1?prefix=a?password=hunter2", "redis://127.0.0.1?db=1;password=hunter2",
+          "redis://127.0.0.1?prefix=a?password=hunter2", "redis://127.0.0.1?db=1;Password=hunter2",
           "redis+sentinel://127.0.0.1/main&sentinel_password=hunter2",
           "unix:///tmp/a&password=hunter2"}) {
         SCOPED_TRACE(url);

@@ -48,6 +48,12 @@ TEST_F(SingleServer, TakesAPasswordFromTheUrlOrTheOptions) {
     expect_working(Client{server.unix_url(), {.password = "p@ss/w:rd 비밀"}});
 }
 
+TEST_F(SingleServer, TakesAPasswordThatLooksLikeAnOption) {
+    redis.command({"CONFIG", "SET", "requirepass", "mypassword=1"});
+    EXPECT_NO_THROW(Client{url(":mypassword=1@")}.ping());
+    EXPECT_NO_THROW(Client{url("", "?password=mypassword=1")}.ping());
+}
+
 TEST_F(SingleServer, RefusesAMissingOrWrongPasswordWithoutShowingIt) {
     redis.command({"CONFIG", "SET", "requirepass", "right"});
     EXPECT_TRUE(mentions(message_of<Misconfigured>([&] { Client{url("")}.ping(); }), "password"));
