@@ -42,7 +42,7 @@ Failure interpret(std::string_view error) {
     }
     if (std::ranges::any_of(passing_errors,
                             [error](auto code) { return error.starts_with(code); })) {
-        return passing(said);
+        return {.message = said, .is_loading = error.starts_with("LOADING")};
     }
     if (error.starts_with("NOAUTH")) {
         return refusal("the server wants a password; put it in the URL, as in "

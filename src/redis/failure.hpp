@@ -24,6 +24,7 @@ struct Failure {
     std::string message{};
     /// Its host is empty if that is the same as the sender's.
     Endpoint target{};
+    bool is_loading = false;
 
     [[nodiscard]] bool is_refusal() const { return kind == Kind::refusal; }
     [[nodiscard]] bool is_redirect() const { return kind >= Kind::moved; }

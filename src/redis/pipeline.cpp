@@ -204,7 +204,7 @@ void Pipeline::deliver() {
         }
         if (quorum_.lacks_witnesses() && sent.front().has_recipient()) {
             trouble_ =
-                passing("it has no replica, and others have yet to confirm it as the primary");
+                passing("it lacks a replica, and others have yet to confirm it as the primary");
             quorum_.seek_witnesses();
             break;
         }
@@ -321,6 +321,9 @@ void Pipeline::on_closed(const Failure& failure) {
     }
     down_at_ = ready_ ? std::nullopt : std::optional{Clock::now()};
     trouble_ = failure;
+    if (failure.is_loading) {
+        primary_.observe_loading(Clock::now());
+    }
     forget_connection();
     const bool hopeless =
         session_.ever_connected ? failure.is_refusal() : link_.gives_up_after(failure);

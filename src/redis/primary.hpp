@@ -18,6 +18,8 @@ public:
     explicit Primary(const Settings& settings) : settings_{settings} {}
 
     void observe(const Vitals& vitals, Instant now);
+    /// It is still reading its data, and so tells no holder of a loss.
+    void observe_loading(Instant now) { last_loading_ = now; }
 
     [[nodiscard]] const std::string& run_id() const { return current_.run_id; }
 
@@ -32,6 +34,11 @@ public:
     /// Others have vouched for it.
     void accept_shortage();
 
+    /// A replica is gone or silent. It may be promoted while the others go on confirming.
+    [[nodiscard]] bool misses_a_replica() const { return missing_since_ != never; }
+    /// Others have vouched for it, so a replica that is too stale to be promoted counts no more.
+    void write_off_stale_replicas(Instant now);
+
     /// Until then, someone may still believe in a lease that this process never heard of.
     [[nodiscard]] Instant grants_from(Span lease) const;
 
@@ -40,6 +47,7 @@ private:
         std::string run_id{};
         Instant started = Instant::min();
         int confirmations = 0;
+        int most_replicas = 0;
         bool has_predecessor = false;
     };
 
@@ -49,6 +57,8 @@ private:
     std::vector<Process> earlier_;
     int listed_majority_ = 0;
     Instant short_since_ = never;
+    Instant missing_since_ = never;
+    Instant last_loading_ = Instant::min();
 };
 
 } // namespace latchkey::redis

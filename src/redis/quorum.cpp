@@ -41,10 +41,10 @@ void Quorum::on_replicas(const Reply& reply) {
     events_.on_acknowledged(reply.integer);
 }
 
-// With no replica to acknowledge, nothing else shows that one has not been promoted.
+// Of a replica that does not acknowledge, nothing else shows that it has not been promoted.
 bool Quorum::needs_witnesses() const {
-    return primary_.confirmations() == 0 && !session_.settings.replicas &&
-           link_.locator().has_successors();
+    return (primary_.confirmations() == 0 || primary_.misses_a_replica()) &&
+           session_.settings.replicas != 0 && link_.locator().has_successors();
 }
 
 // Replicas that are missing or silent may have a new primary.
@@ -62,6 +62,7 @@ void Quorum::seek_witnesses() {
         if (long_short && primary_.has_long_been_short(Clock::now())) {
             primary_.accept_shortage();
         }
+        primary_.write_off_stale_replicas(Clock::now());
         events_.on_vouched();
     });
 }

@@ -9,8 +9,8 @@
 
 namespace latchkey::redis {
 
-/// Asks those who must confirm a primary's replies: its replicas, or with none its witnesses. It
-/// closes the connection if they never will.
+/// Asks those who must confirm a primary's replies: its replicas, and its witnesses while it lacks
+/// one. It closes the connection if they never will.
 class Quorum {
 public:
     struct Events {

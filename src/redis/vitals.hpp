@@ -17,6 +17,9 @@ struct Vitals {
     std::optional<Span> age{};
     /// Those that could acknowledge a write.
     std::optional<int> replicas{};
+    /// Those of them that it has heard from lately.
+    int replicas_in_touch = 0;
+    bool is_cluster_node = false;
     std::optional<bool> evicts{};
     std::string eviction_policy{};
     bool is_replica = false;

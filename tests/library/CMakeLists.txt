@@ -25,6 +25,7 @@ latchkey_add_tests(library_tests
   mutex_test.cpp
   outbox_test.cpp
   pacing_test.cpp
+  primary_test.cpp
   process_test.cpp
   resend_test.cpp
   semaphore_test.cpp

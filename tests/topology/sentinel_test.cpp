@@ -90,6 +90,19 @@ TEST_F(Sentinel, ThatNamesAReplicaIsNotBelieved) {
     EXPECT_FALSE(stores(named, "orders"));
 }
 
+TEST(SentinelFailover, IsNoticedThoughAnotherReplicaStillConfirmsTheOldPrimary) {
+    Sentinels redis{{.replicas = 2}};
+    const auto lease = Client{redis.url()}.mutex("orders", brief).acquire();
+    auto& old = redis.primary();
+    redis.replicas_of(old).at(0)->gate().stall("sentinel-");
+    old.gate().stall("sentinel-");
+    redis.await_successor(old);
+    const Client newcomer{redis.url(), {.connect_timeout = patience, .request_timeout = patience}};
+    EXPECT_TRUE(newcomer.mutex("other").try_acquire_for(patience));
+    const auto next = newcomer.mutex("orders").try_acquire_for(2 * brief.lease.value());
+    EXPECT_TRUE(!next || eventually([&] { return !lease.valid(); }));
+}
+
 TEST(SentinelFailover, IsFollowedWithOneSentinelDead) {
     Sentinels redis;
     auto lease = Client{redis.url()}.mutex("orders", lasting).acquire();
