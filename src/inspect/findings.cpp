@@ -199,18 +199,8 @@ public:
     }
 
 private:
-    /// A replica reports each second.
     [[nodiscard]] int silent_replicas() const {
-        int silent = 0;
-        for (std::int64_t index = 0; index < number("connected_slaves"); ++index) {
-            const std::string line = info(fmt::format("slave{}", index));
-            const auto lag = line.find(",lag=");
-            if (lag != std::string::npos && line.contains("state=online")) {
-                const auto seconds = redis::cut(std::string_view{line}.substr(lag + 5), ',').first;
-                silent += redis::read_number<int>(seconds) > 2 ? 1 : 0;
-            }
-        }
-        return silent;
+        return vitals_.replicas.value_or(0) - vitals_.replicas_in_touch;
     }
 
     [[nodiscard]] std::string info(std::string_view name) const {
