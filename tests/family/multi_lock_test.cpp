@@ -134,8 +134,13 @@ TEST_F(ManyLocks, IsLostWithAnyNameAndKeepsAllUntilItsCallbacksReturn) {
 TEST_F(ManyLocks, StartsOverIfANameIsLostWhileItWaitsForAnother) {
     Lease last = other.mutex("d", lasting).acquire();
     auto waiter = await_last(all);
+    // Queued beforehand, or the waiter could take the name back, and this would wait for ever.
+    auto rival = redis.once_queued([&] {
+        return Background<Lease>{
+            [&](const std::stop_token& stop) { return other.mutex("a", lasting).acquire(stop); }};
+    });
     other.mutex("a").force_unlock();
-    Lease first = other.mutex("a", lasting).acquire();
+    Lease first = rival.get();
     last.release();
     EXPECT_TRUE(eventually([&] { return locked_names() == 1; }));
     EXPECT_FALSE(waiter.ends_within(0s));
