@@ -8,6 +8,7 @@
 #include "waiting.hpp"
 
 #include <latchkey/errors.hpp>
+#include <latchkey/sleep.hpp>
 
 #include <fmt/format.h>
 #include <sys/ioctl.h>
@@ -70,13 +71,9 @@ void Progress::end() {
 
 void Progress::run(const Client& client, const std::optional<std::string>& name,
                    const std::stop_token& stop) {
-    const auto rest = [&](std::chrono::milliseconds period) {
-        std::unique_lock lock{mutex_};
-        pause_.wait_for(lock, stop, period, [] { return false; });
-    };
-    rest(first_look);
+    sleep_for(first_look, stop);
     show(""); // the server may be slow to say more
-    for (; !stop.stop_requested(); rest(later_looks)) {
+    for (; !stop.stop_requested(); sleep_for(later_looks, stop)) {
         if (terminal_.is_with(::getpgrp())) {
             show(name ? state_of(client, *name, stop) : "");
         }

@@ -5,7 +5,6 @@
 
 #include <latchkey/client.hpp>
 
-#include <condition_variable>
 #include <mutex>
 #include <optional>
 #include <stop_token>
@@ -39,7 +38,6 @@ private:
     Terminal terminal_;
     bool styled_ = false;
     std::mutex mutex_;
-    std::condition_variable_any pause_;
     bool shown_ = false;
     bool ended_ = false;
     std::jthread thread_;

@@ -3,9 +3,7 @@
 #include <latchkey/latchkey.hpp>
 
 #include <chrono>
-#include <condition_variable>
 #include <iostream>
-#include <mutex>
 #include <optional>
 #include <stop_token>
 
@@ -15,9 +13,7 @@ namespace {
 
 /// Work that would never end, but for its stop token.
 void hang(const std::stop_token& stop) {
-    std::mutex mutex;
-    std::unique_lock lock{mutex};
-    std::condition_variable_any{}.wait(lock, stop, [] { return false; });
+    latchkey::sleep_for(latchkey::Duration::forever(), stop);
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 add_library(latchkey STATIC
   common/duration.cpp
+  common/sleep.cpp
   common/text.cpp
   redis/batch.cpp
   redis/cluster.cpp

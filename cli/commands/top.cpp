@@ -9,6 +9,7 @@
 #include "report/screen.hpp"
 
 #include <latchkey/errors.hpp>
+#include <latchkey/sleep.hpp>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -18,7 +19,6 @@
 
 #include <algorithm>
 #include <array>
-#include <condition_variable>
 #include <csignal>
 #include <limits>
 #include <mutex>
@@ -67,8 +67,6 @@ public:
 private:
     void run(const Client& client, const std::string& pattern, Duration interval,
              const std::stop_token& stop) {
-        std::unique_lock lock{mutex_, std::defer_lock};
-        std::condition_variable_any rest;
         while (!stop.stop_requested()) {
             const auto start = std::chrono::steady_clock::now();
             std::chrono::nanoseconds pause = interval.value();
@@ -76,16 +74,15 @@ private:
                 auto board = report::survey(client, pattern, tallest_screen, Detail::summary, stop);
                 // However many objects there are, it keeps the server busy a fifth of the time.
                 pause = std::max(pause, 4 * (std::chrono::steady_clock::now() - start));
-                lock.lock();
+                const std::scoped_lock lock{mutex_};
                 news_ = {.board = std::move(board), .trouble = {}};
             } catch (const std::exception& error) {
-                lock.lock();
+                const std::scoped_lock lock{mutex_};
                 news_.trouble = without_passwords(error.what());
                 first_failure_ = news_.board ? nullptr : std::current_exception();
             }
             ::eventfd_write(ready_.get(), 1);
-            rest.wait_for(lock, stop, pause, [] { return false; });
-            lock.unlock();
+            sleep_for(pause, stop);
         }
     }
 

@@ -27,5 +27,6 @@
 #include <latchkey/scheduler.hpp>
 #include <latchkey/semaphore.hpp>
 #include <latchkey/shared_mutex.hpp>
+#include <latchkey/sleep.hpp>
 #include <latchkey/text.hpp>
 #include <latchkey/timestamp.hpp>

@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace latchkey::engine {
@@ -38,7 +39,7 @@ Driver::~Driver() {
         const redis::Loop::Guard guard{loop_};
         stopping_ = true;
         loop_.interrupt();
-        summons_.notify_one();
+        summon();
     }
     background_.join();
 }
@@ -72,7 +73,7 @@ void Driver::wake(Sleeper& sleeper) {
 void Driver::add_absentee() {
     ++parked_;
     if (!loop_.attended()) {
-        summons_.notify_one();
+        summon();
     }
 }
 
@@ -99,7 +100,7 @@ void Driver::lead(redis::Loop::Guard& guard, Sleeper& sleeper) {
     leader_ = nullptr;
     loop_.set_attended(false);
     if (std::exchange(dozing_, false) || needed()) {
-        summons_.notify_one();
+        summon();
     }
 }
 
@@ -123,11 +124,30 @@ void Driver::run_in_background() {
         }
         dozing_ = loop_.attended() && quiet_naps >= naps_before_dozing;
         if (dozing_) {
-            summons_.wait(guard);
+            rest(guard, std::nullopt);
         } else {
             const redis::Span until_due = loop_.alarm() - redis::Clock::now();
-            summons_.wait_for(guard, std::clamp(until_due, shortest_nap, longest_nap));
+            rest(guard, std::clamp(until_due, shortest_nap, longest_nap));
         }
+    }
+}
+
+void Driver::rest(redis::Loop::Guard& guard, std::optional<redis::Span> longest) {
+    std::binary_semaphore summons{0};
+    summons_ = &summons;
+    guard.unlock();
+    if (longest) {
+        std::ignore = summons.try_acquire_for(*longest);
+    } else {
+        summons.acquire();
+    }
+    guard.lock();
+    summons_ = nullptr;
+}
+
+void Driver::summon() {
+    if (auto* const summons = std::exchange(summons_, nullptr)) {
+        summons->release();
     }
 }
 

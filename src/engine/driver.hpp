@@ -2,10 +2,10 @@
 
 #include "redis/loop.hpp"
 
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <semaphore>
 #include <thread>
 
 namespace latchkey::engine {
@@ -40,13 +40,17 @@ public:
 private:
     void lead(redis::Loop::Guard& guard, Sleeper& sleeper);
     void run_in_background();
+    void rest(redis::Loop::Guard& guard, std::optional<redis::Span> longest);
+    void summon();
     void run_one(redis::Loop::Guard& guard, redis::Instant awake_until = {});
     [[nodiscard]] bool needed() const { return parked_ > 0 || has_backlog_(); }
 
     redis::Loop& loop_;
     std::function<bool()> has_backlog_;
     bool may_stay_awake_;
-    std::condition_variable_any summons_;
+    /// Set while the background thread rests. A condition variable may time out by the wall clock,
+    /// and setting that back would then stop renewals and the news of a loss.
+    std::binary_semaphore* summons_ = nullptr;
     const Sleeper* leader_ = nullptr;
     std::thread::id leading_thread_;
     std::uint64_t leads_ = 0;

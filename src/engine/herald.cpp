@@ -1,8 +1,11 @@
 #include "engine/herald.hpp"
 
-#include <condition_variable>
+#include <latchkey/sleep.hpp>
+
 #include <deque>
 #include <mutex>
+#include <optional>
+#include <stop_token>
 #include <utility>
 
 namespace latchkey::engine {
@@ -10,9 +13,9 @@ namespace latchkey::engine {
 struct Herald::Backlog {
     Observer observer;
     std::mutex mutex;
-    std::condition_variable delivered;
     std::deque<ClientEvent> events;
-    bool delivering = false;
+    /// Set while events are being delivered, and stopped when none is left.
+    std::optional<std::stop_source> delivery;
     bool finished = false;
 
     void deliver() {
@@ -27,8 +30,7 @@ struct Herald::Backlog {
             }
             lock.lock();
         }
-        delivering = false;
-        delivered.notify_all();
+        std::exchange(delivery, std::nullopt)->request_stop();
     }
 
     void count_as_dropped(std::uint64_t count) {
@@ -54,16 +56,20 @@ void Herald::post(ClientEvent event) {
     } else {
         backlog_->count_as_dropped(1);
     }
-    if (!std::exchange(backlog_->delivering, true)) {
+    if (!backlog_->delivery) {
+        backlog_->delivery.emplace();
         thread_.post([backlog = backlog_] { backlog->deliver(); });
     }
 }
 
 void Herald::flush() const {
-    if (!includes_this_thread()) {
-        std::unique_lock lock{backlog_->mutex};
-        backlog_->delivered.wait_for(lock, patience_.value(),
-                                     [this] { return !backlog_->delivering; });
+    if (includes_this_thread()) {
+        return;
+    }
+    std::unique_lock lock{backlog_->mutex};
+    if (const auto delivery = backlog_->delivery) {
+        lock.unlock();
+        sleep_for(patience_, delivery->get_token());
     }
 }
 

@@ -1,11 +1,10 @@
 #include <latchkey/retry.hpp>
 
 #include <latchkey/errors.hpp>
+#include <latchkey/sleep.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <condition_variable>
-#include <mutex>
 #include <random>
 #include <stdexcept>
 
@@ -21,15 +20,6 @@ bool is_a(const std::exception_ptr& error) {
     } catch (...) {
         return false;
     }
-}
-
-void pause(Duration delay, const std::stop_token& stop) {
-    // A longer wait would overflow the clock's time point.
-    constexpr std::chrono::nanoseconds century = std::chrono::years{100};
-    std::mutex mutex;
-    std::unique_lock lock{mutex};
-    std::condition_variable_any{}.wait_for(lock, stop, std::min(delay.value(), century),
-                                           [] { return false; });
 }
 
 void throw_if_stopped(const std::stop_token& stop) {
@@ -87,7 +77,7 @@ bool Attempts::again_after(const std::exception_ptr& error) {
         }
         return false;
     }
-    pause(policy_->delay_after(made_), stop_);
+    sleep_for(policy_->delay_after(made_), stop_);
     throw_if_stopped(stop_);
     return true;
 }

@@ -7,6 +7,8 @@ target_link_libraries(test_fixture PUBLIC test_exclusive)
 add_executable(test_worker worker_main.cpp)
 target_link_libraries(test_worker PRIVATE test_exclusive)
 
+add_library(stepping_clock MODULE stepping_clock.cpp)
+
 latchkey_add_tests(library_tests
   barrier_network_test.cpp
   barrier_rounds_test.cpp
@@ -34,6 +36,7 @@ latchkey_add_tests(library_tests
   worker.cpp)
 target_link_libraries(library_tests PRIVATE test_fixture)
 target_compile_definitions(library_tests PRIVATE
-  FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" WORKER_PROGRAM="$<TARGET_FILE:test_worker>")
-add_dependencies(library_tests test_worker)
+  FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" WORKER_PROGRAM="$<TARGET_FILE:test_worker>"
+  STEPPING_CLOCK_LIBRARY="$<TARGET_FILE:stepping_clock>")
+add_dependencies(library_tests test_worker stepping_clock)
 latchkey_run_on_topologies(library_tests 6 "-SingleServer.*:TestServer.*:Heavy.*:BarrierThrong.*")

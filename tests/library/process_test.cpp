@@ -145,6 +145,19 @@ TEST_P(Hold, IgnoresWallClocksThatAreAnHourOff) {
     EXPECT_GT(std::stoull(slow.ask("acquire " + GetParam())), second);
 }
 
+TEST_P(Hold, IsRenewedAndLearnsOfItsLossThoughItsWallClockIsSetBack) {
+    Worker holder{redis.url(), short_lease, ClockSetBack{}};
+    holder.ask("acquire " + GetParam());
+    EXPECT_FALSE(lock.try_acquire_for(3 * short_lease / 2));
+    redis.stop();
+    EXPECT_TRUE(eventually([&] { return holder.ask("told_of_loss") == "yes"; }));
+}
+
+TEST(Retry, PausesNoLongerForAWallClockThatIsSetBack) {
+    const Deployment redis;
+    EXPECT_EQ(Worker(redis.url(), long_lease, ClockSetBack{}).ask("retry"), "3");
+}
+
 TEST(Semaphore, GetsBackThePermitOfAKilledHolderWhileAnotherLives) {
     const Deployment redis;
     Worker killed{redis.url(), short_lease};

@@ -17,8 +17,15 @@ std::vector<std::string> skewed_wall_clock(std::chrono::hours skew) {
 } // namespace
 
 Worker::Worker(const std::string& url, std::chrono::milliseconds lease, std::chrono::hours skew)
+    : Worker{url, lease, skewed_wall_clock(skew), skew} {}
+
+Worker::Worker(const std::string& url, std::chrono::milliseconds lease, ClockSetBack /*tag*/)
+    : Worker{url, lease, {"LD_PRELOAD=" STEPPING_CLOCK_LIBRARY}, std::chrono::hours{1}} {}
+
+Worker::Worker(const std::string& url, std::chrono::milliseconds lease,
+               std::vector<std::string> environment, std::chrono::hours skew)
     : Process{{WORKER_PROGRAM, url, std::to_string(lease.count()) + "ms"},
-              {.environment = skewed_wall_clock(skew), .capture_errors = false}} {
+              {.environment = std::move(environment), .capture_errors = false}} {
     const std::chrono::seconds its_time{std::stoll(ask("time"))};
     const auto offset = its_time - std::chrono::system_clock::now().time_since_epoch();
     EXPECT_EQ(std::chrono::round<std::chrono::hours>(offset).count(), skew.count());

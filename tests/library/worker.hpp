@@ -4,18 +4,27 @@
 
 #include <chrono>
 #include <string>
+#include <vector>
 
 namespace latchkey::test {
+
+struct ClockSetBack {};
 
 /// Another process with a client of its own, which does as it is told. See `worker_main.cpp`.
 class Worker : public Process {
 public:
     /// Every lease that it takes has the length `lease`. Its wall clock is off by `skew`.
     Worker(const std::string& url, std::chrono::milliseconds lease, std::chrono::hours skew = {});
+    /// Its wall clock is set back by an hour during each wait.
+    Worker(const std::string& url, std::chrono::milliseconds lease, ClockSetBack /*tag*/);
 
     void tell(const std::string& order) const { write(order + "\n"); }
     std::string answer() { return read_line().value_or("no answer"); }
     std::string ask(const std::string& order);
+
+private:
+    Worker(const std::string& url, std::chrono::milliseconds lease,
+           std::vector<std::string> environment, std::chrono::hours skew);
 };
 
 } // namespace latchkey::test

@@ -30,6 +30,14 @@ std::string yes_or_no(bool answer) {
     return answer ? "yes" : "no";
 }
 
+std::string count_attempts() {
+    int attempts = 0;
+    return retry(
+        {.attempts = 3, .delay = std::chrono::milliseconds{10}},
+        [&]() -> std::string { throw std::runtime_error{"attempt " + std::to_string(++attempts)}; },
+        [&](const std::exception_ptr&) { return std::to_string(attempts); });
+}
+
 class Orders {
 public:
     Orders(const std::string& url, Duration lease) : client_{url}, length_{lease} {}
@@ -94,7 +102,12 @@ private:
     std::istringstream words_;
 
     std::map<std::string, std::function<std::string()>> actions_{
-        {"time", [] { return std::to_string(std::time(nullptr)); }},
+        {"time",
+         [] {
+             return std::to_string(
+                 std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
+         }},
+        {"retry", count_attempts},
         {"acquire", [this] { return keep(lock().acquire()); }},
         {"acquire_fairly", [this] { return keep(lock(true).acquire()); }},
         {"acquire_within_lease",
