@@ -18,9 +18,7 @@ Endpoint redirect_target(std::string_view error) {
     return {.host = std::string{address.substr(0, colon)}, .port = port.value_or(0)};
 }
 
-} // namespace
-
-Failure interpret(std::string_view error) {
+Failure meaning_of(std::string_view error) {
     // With each of these the server ran no part of the command.
     constexpr auto passing_errors = std::to_array<std::string_view>(
         {"NOSCRIPT", "LOADING", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "MISCONF",
@@ -42,7 +40,7 @@ Failure interpret(std::string_view error) {
     }
     if (std::ranges::any_of(passing_errors,
                             [error](auto code) { return error.starts_with(code); })) {
-        return {.message = said, .is_loading = error.starts_with("LOADING")};
+        return passing(said);
     }
     if (error.starts_with("NOAUTH")) {
         return refusal("the server wants a password; put it in the URL, as in "
@@ -58,6 +56,14 @@ Failure interpret(std::string_view error) {
         return refusal(said + "; give the ACL user the rights in docs/deployment.md");
     }
     return refusal(said);
+}
+
+} // namespace
+
+Failure interpret(std::string_view error) {
+    Failure failure = meaning_of(error);
+    failure.code = cut(error, ' ').first;
+    return failure;
 }
 
 } // namespace latchkey::redis

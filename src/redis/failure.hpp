@@ -24,7 +24,8 @@ struct Failure {
     std::string message{};
     /// Its host is empty if that is the same as the sender's.
     Endpoint target{};
-    bool is_loading = false;
+    /// The first word of the server's error, such as `LOADING`, if it sent one.
+    std::string code{};
 
     [[nodiscard]] bool is_refusal() const { return kind == Kind::refusal; }
     [[nodiscard]] bool is_redirect() const { return kind >= Kind::moved; }

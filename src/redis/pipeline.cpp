@@ -321,7 +321,7 @@ void Pipeline::on_closed(const Failure& failure) {
     }
     down_at_ = ready_ ? std::nullopt : std::optional{Clock::now()};
     trouble_ = failure;
-    if (failure.is_loading) {
+    if (failure.code == "LOADING") {
         primary_.observe_loading(Clock::now());
     }
     forget_connection();

@@ -89,7 +89,7 @@ Locator::Found choose(const Poll::Responses& responses, const std::string& servi
             }
         }
         Failure failure = reason_for_silence(responses);
-        if (failure.message == interpret("NOAUTH").message) {
+        if (failure.code == "NOAUTH") {
             return refusal("the Sentinels want a password; give it as sentinel_password, since the "
                            "URL's own goes to the data servers only");
         }
