@@ -204,14 +204,7 @@ private:
     }
 
     [[nodiscard]] std::string info(std::string_view name) const {
-        for (std::string_view lines = server_.info; !lines.empty();) {
-            const auto [field, value] =
-                redis::cut(redis::cut(redis::take_until(lines, '\n'), '\r').first, ':');
-            if (field == name) {
-                return printable(value);
-            }
-        }
-        return "";
+        return printable(redis::cut(redis::value_in(server_.info, name, '\n', ':'), '\r').first);
     }
 
     [[nodiscard]] std::int64_t number(std::string_view name) const {

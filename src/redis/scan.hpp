@@ -21,6 +21,17 @@ inline std::string_view take_until(std::string_view& text, char separator) {
     return taken;
 }
 
+/// The value for `name` in a list such as "ip=10.0.0.2,lag=0"; empty if it has none.
+[[nodiscard]] inline std::string_view value_in(std::string_view list, std::string_view name,
+                                               char separator, char equals) {
+    while (!list.empty()) {
+        if (const auto [each, value] = cut(take_until(list, separator), equals); each == name) {
+            return value;
+        }
+    }
+    return {};
+}
+
 /// Empty unless all of `text` is a number that fits.
 template <class Number>
 [[nodiscard]] std::optional<Number> read_number(std::string_view text, int base = 10) {

@@ -12,19 +12,6 @@
 #include <vector>
 
 namespace latchkey::redis {
-namespace {
-
-/// From "ip=10.0.0.2,state=online,lag=0".
-std::string_view field_in(std::string_view fields, std::string_view wanted) {
-    while (!fields.empty()) {
-        if (const auto [name, value] = cut(take_until(fields, ','), '='); name == wanted) {
-            return value;
-        }
-    }
-    return {};
-}
-
-} // namespace
 
 std::string vitals_command() {
     return encode({"INFO", "server", "replication", "memory"});
@@ -56,9 +43,9 @@ Vitals read_vitals(std::string_view info) {
             max_memory = read_number<std::uint64_t>(value);
         } else if (name == "maxmemory_policy") {
             vitals.eviction_policy = value;
-        } else if (name.starts_with("slave") && field_in(value, "state") == "online") {
+        } else if (name.starts_with("slave") && value_in(value, "state", ',', '=') == "online") {
             constexpr int longest_lag_seconds = 2; // a replica reports every second
-            const auto lag = read_number<int>(field_in(value, "lag"));
+            const auto lag = read_number<int>(value_in(value, "lag", ',', '='));
             ++online;
             vitals.replicas_in_touch += lag.value_or(0) <= longest_lag_seconds ? 1 : 0;
         } else if (name == "redis_mode" || name == "server_mode") {
