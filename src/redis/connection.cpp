@@ -109,8 +109,8 @@ void Connection::on_open() {
 
 void Connection::on_closed(const Failure& failure) {
     const bool may_want_tls = open_ && !heard_ && !settings_.encryption;
-    close(may_want_tls ? unreachable(failure.message +
-                                     " before any reply; a server that wants TLS needs rediss://")
+    close(may_want_tls ? unreachable(failure.message + " before any reply; it may be down behind a "
+                                                       "proxy, or want TLS, which needs rediss://")
                        : failure);
 }
 
