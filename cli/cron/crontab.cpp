@@ -55,6 +55,14 @@ std::string_view unquote(std::string_view value) {
     return value.substr(1, value.size() - 2);
 }
 
+/// For a name that is none of the crontab's own settings. Passed on as a variable, a misspelt
+/// `LATCHKEY_NAME` would make another job, which runs beside the one that was meant.
+bool is_misspelt(std::string_view name) {
+    const bool is_for_commands =
+        name == "LATCHKEY_URL" || name == "LATCHKEY_LABEL" || name.starts_with("LATCHKEY_TLS_");
+    return name.starts_with("LATCHKEY_") && !is_for_commands;
+}
+
 bool is_day_of_week(std::string_view word) {
     try {
         (void)Cron{fmt::format("* * * * {}", word), "UTC"};
@@ -144,6 +152,10 @@ private:
             }
         } else if (name == "LATCHKEY_NAME") {
             name_next_job(value, number);
+        } else if (is_misspelt(name)) {
+            refuse("there is no setting {}; a crontab has LATCHKEY_NAME, LATCHKEY_FIELDS and "
+                   "LATCHKEY_SCHEDULE_VERSION",
+                   quote(name));
         } else if (name != "MAILTO" && name != "MAILFROM") { // output goes to the log
             environment_[std::string{name}] = value;
         }

@@ -47,6 +47,11 @@ TEST_F(CliCrontab, AppliesSettingsToTheLinesBelowThem) {
                R"("line":9,"expression":"0 30 01 * * ?","zone":"Asia/Seoul")", "T01:30:00+09:00"}));
 }
 
+TEST_F(CliCrontab, PassesOnWhatALatchkeyCommandReads) {
+    EXPECT_TRUE(reads("LATCHKEY_LABEL=night\nLATCHKEY_TLS_CA=ca.pem\n@daily a\n",
+                      {R"({"LATCHKEY_LABEL":"night","LATCHKEY_TLS_CA":"ca.pem"})"}));
+}
+
 TEST_F(CliCrontab, TakesAHashInANameWhereItIsNoComment) {
     EXPECT_TRUE(reads("LATCHKEY_NAME='build #1'\n@daily a\nLATCHKEY_NAME=port C#\n@daily b\n",
                       {R"("job":"build #1")", R"("job":"port C#")"}));
@@ -71,6 +76,7 @@ TEST_F(CliCrontab, GivesTheNumberAndCauseOfEachWrongLine) {
         {"LATCHKEY_FIELDS=6\n0 1 * * * sync now", "line 3: bad cron expression"},
         {"LATCHKEY_FIELDS=6\n0 0 1 * * ? 2027 sync", "one field too many"},
         {"LATCHKEY_FIELDS=7", "line 2: LATCHKEY_FIELDS must be 5 or 6"},
+        {"LATCHKEY_NAMES=sync", "line 2: there is no setting \"LATCHKEY_NAMES\""},
         {"61 * * * * a\n0 0 30 2 * b", "line 3: bad cron expression \"0 0 30 2 *\""},
         {"* * * * *", "line 2: there is no command"},
         {"@reboot sync", "latchkey once"},
