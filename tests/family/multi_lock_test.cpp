@@ -135,10 +135,7 @@ TEST_F(ManyLocks, StartsOverIfANameIsLostWhileItWaitsForAnother) {
     Lease last = other.mutex("d", lasting).acquire();
     auto waiter = await_last(all);
     // Queued beforehand, or the waiter could take the name back, and this would wait for ever.
-    auto rival = redis.once_queued([&] {
-        return Background<Lease>{
-            [&](const std::stop_token& stop) { return other.mutex("a", lasting).acquire(stop); }};
-    });
+    auto rival = enqueue(redis, Exclusive{"Mutex", other, "a", lasting});
     other.mutex("a").force_unlock();
     Lease first = rival.get();
     last.release();
