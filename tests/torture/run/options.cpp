@@ -77,6 +77,8 @@ void set(Options& options, std::string_view flag, const std::string& value) {
         }
     } else if (flag == "--workers") {
         options.workers = number_in(value, 2, 32);
+    } else if (flag == "--replicas") {
+        options.replicas = number_in(value, 1, 4);
     } else if (flag == "--workloads") {
         options.workloads = choose(value, workload_names(true));
     } else if (flag == "--faults") {
@@ -123,6 +125,7 @@ checked against docs/guarantees.md. The status is 0 only if it keeps every guara
   --duration TIME    such as 20m (default 1m); resources are judged from about 4m
   --seed N           fixes the order and the length of the faults (default: random)
   --workers N        how many processes (default 4)
+  --replicas N       for each primary under Sentinel or in a cluster (default 1)
   --workloads LIST   only these
   --faults LIST      only these
   --query TEXT       for the workers' URL, such as replicas=0

@@ -14,6 +14,8 @@ struct Options {
     std::uint64_t seed = 0;
     Time duration = 1min;
     int workers = 4;
+    /// For each primary under Sentinel or in a cluster.
+    int replicas = 1;
     std::vector<std::string> workloads;
     /// Empty for all.
     std::vector<std::string> faults;

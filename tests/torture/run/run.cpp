@@ -64,8 +64,8 @@ private:
     std::vector<Fault> deck_;
 };
 
-std::unique_ptr<test::Topology> start_servers(Needs kind) {
-    const test::TopologyOptions options{.replicas = kind == Needs::server ? 0 : 1,
+std::unique_ptr<test::Topology> start_servers(Needs kind, int replicas) {
+    const test::TopologyOptions options{.replicas = kind == Needs::server ? 0 : replicas,
                                         .persistent = true};
     if (kind == Needs::cluster) {
         return std::make_unique<test::Cluster>(options);
@@ -118,8 +118,9 @@ void run(const Options& options, const std::string& topology, const std::string&
     Needs kind = topology == "single" ? Needs::server : Needs::replicas;
     kind = topology == "cluster" ? Needs::cluster : kind;
     std::remove(path.c_str());
-    Stage stage{
-        .journal{path, "run"}, .reader = HistoryReader{path}, .servers = start_servers(kind)};
+    Stage stage{.journal{path, "run"},
+                .reader = HistoryReader{path},
+                .servers = start_servers(kind, options.replicas)};
     const WorkerOptions worker{.history = path,
                                .url = {},
                                .who = {},
