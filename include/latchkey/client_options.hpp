@@ -63,9 +63,9 @@ struct ClientOptions {
     /// A connection that has been silent for this long is checked, and replaced if it is dead.
     Duration health_check_interval = std::chrono::seconds{10};
 
-    /// How many replicas must have a grant, renewal, count or verdict before it counts. Unset, as
-    /// many as make a majority with the primary, of those that it lists. With 0, a failover can
-    /// give a held lock to a second holder. A higher number stops all work while fewer are there.
+    /// How many replicas must have a grant, renewal, count or verdict before it counts. Unset, all
+    /// that keep up, and at least a majority. With fewer than all, a failover can give a held lock
+    /// to a second holder. A number stops all work while fewer are there.
     std::optional<int> replicas{};
 
     /// A restart loses locks, so no grant is taken from a server younger than this, nor for a whole

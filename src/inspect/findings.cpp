@@ -1,6 +1,7 @@
 #include "inspect/findings.hpp"
 
 #include "redis/greeting.hpp"
+#include "redis/primary.hpp"
 #include "redis/scan.hpp"
 #include "redis/vitals.hpp"
 
@@ -160,7 +161,9 @@ public:
                     "Name the primary in the URL."};
         }
         const int online = vitals_.replicas.value_or(0);
-        const int needed = settings_.replicas.value_or((online + 1) / 2);
+        redis::Primary primary{settings_};
+        primary.observe(vitals_, redis::Clock::now());
+        const int needed = primary.confirmations();
         const std::string risk = "A failover can give a held lock to a second holder.";
         if (needed > 0 && !server_.allows_wait) {
             return {Health::problem, "WAIT is denied", risk + " " + verdict(false, "replicas=0"),
@@ -189,18 +192,18 @@ public:
                     "To ride out its failure, add a replica."};
         }
         if (needed < online) {
-            return {Health::ok, fact,
-                    "A failover keeps every grant, unless it promotes a replica that lags.",
-                    fmt::format("To close that gap, add replicas={} to the URL. Work then stops "
-                                "while one is away.",
-                                online)};
+            return {
+                Health::warning, fact,
+                "A failover can lose a grant, if it promotes a replica that was not waited for.",
+                settings_.replicas ? "Take replicas= out of the URL."
+                                   : "Check the replicas that do not acknowledge."};
         }
         return {Health::ok, fact, "A failover to one of them keeps every grant."};
     }
 
 private:
     [[nodiscard]] int silent_replicas() const {
-        return vitals_.replicas.value_or(0) - vitals_.replicas_in_touch;
+        return vitals_.replicas.value_or(0) - static_cast<int>(vitals_.offsets_in_touch.size());
     }
 
     [[nodiscard]] std::string info(std::string_view name) const {

@@ -30,18 +30,26 @@ void Primary::observe(const Vitals& vitals, Instant now) {
         earlier_.push_back(std::exchange(current_, std::move(next)));
         short_since_ = missing_since_ = never;
     }
-    current_.most_replicas = std::max(current_.most_replicas, vitals.replicas.value_or(0));
-    missing_since_ =
-        vitals.replicas_in_touch < current_.most_replicas ? std::min(missing_since_, now) : never;
-    // With the primary itself, this many make a majority.
-    listed_majority_ = (vitals.replicas.value_or(0) + 1) / 2;
-    current_.confirmations = std::max(current_.confirmations, listed_majority_);
-    const bool short_now = !settings_.replicas && listed_majority_ < current_.confirmations;
+    if (const int before = std::exchange(listed_, vitals.replicas.value_or(0)); listed_ < before) {
+        short_since_ = never; // the one that left may have been promoted only now
+    }
+    current_.most_replicas = std::max(current_.most_replicas, listed_);
+    const bool misses_one = std::ssize(vitals.offsets_in_touch) < current_.most_replicas;
+    missing_since_ = misses_one ? std::min(missing_since_, now) : never;
+
+    // One that is loading a copy is listed and in touch, and acknowledges nothing until it is done.
+    const std::int64_t last_offset = std::exchange(current_.offset, vitals.offset);
+    const auto keeping_up = std::ranges::count_if(
+        vitals.offsets_in_touch, [=](std::int64_t offset) { return offset >= last_offset; });
+    const int majority_with_primary = (listed_ + 1) / 2;
+    called_for_ = std::max(static_cast<int>(keeping_up), majority_with_primary);
+    current_.confirmations = std::max(current_.confirmations, called_for_);
+    const bool short_now = !settings_.replicas && called_for_ < current_.confirmations;
     short_since_ = short_now ? std::min(short_since_, now) : never;
 }
 
 void Primary::accept_shortage() {
-    current_.confirmations = listed_majority_;
+    current_.confirmations = called_for_;
     short_since_ = never;
 }
 

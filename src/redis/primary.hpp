@@ -2,6 +2,7 @@
 
 #include "redis/vitals.hpp"
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,8 @@ namespace latchkey::redis {
 /// replicas must confirm it, and from when its grants may be taken. It does no I/O.
 class Primary {
 public:
-    /// How long replicas must be missing before fewer will do. By then a failover that took one of
-    /// them is known to those who could vouch for this primary.
+    /// How long replicas must be missing or behind before fewer will do. By then a failover that
+    /// took one of them is known to those who could vouch for this primary.
     static constexpr Span longest_shortage = std::chrono::seconds{2};
 
     explicit Primary(const Settings& settings) : settings_{settings} {}
@@ -23,11 +24,14 @@ public:
 
     [[nodiscard]] const std::string& run_id() const { return current_.run_id; }
 
-    /// It rises as soon as replicas appear, and falls only by `accept_shortage`.
+    /// All that keep up, as a failover may promote any, and at least a majority. It rises as soon
+    /// as replicas appear, and falls only by `accept_shortage`.
     [[nodiscard]] int confirmations() const {
         return settings_.replicas.value_or(current_.confirmations);
     }
-    [[nodiscard]] bool is_short() const { return short_since_ != never; }
+    [[nodiscard]] bool lists_too_few() const {
+        return !settings_.replicas && listed_ < current_.confirmations;
+    }
     [[nodiscard]] bool has_long_been_short(Instant now) const {
         return short_since_ <= now - longest_shortage;
     }
@@ -48,6 +52,7 @@ private:
         Instant started = Instant::min();
         int confirmations = 0;
         int most_replicas = 0;
+        std::int64_t offset = 0;
         bool has_predecessor = false;
     };
 
@@ -55,7 +60,9 @@ private:
     Process current_;
     /// A stale address can lead back to a deposed primary, which must not get a fresh start.
     std::vector<Process> earlier_;
-    int listed_majority_ = 0;
+    int listed_ = 0;
+    /// How many confirmations the latest vitals call for.
+    int called_for_ = 0;
     Instant short_since_ = never;
     Instant missing_since_ = never;
     Instant last_loading_ = Instant::min();

@@ -16,7 +16,7 @@ void Quorum::await_replicas() {
     using namespace std::chrono_literals;
     const Span waited = Clock::now() - std::min(unconfirmed_since_, Clock::now());
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
-        primary_.is_short() ? 100ms : std::clamp<Span>(waited, 250ms, 1s));
+        primary_.lists_too_few() ? 100ms : std::clamp<Span>(waited, 250ms, 1s));
     ++waits_in_flight_;
     link_.connection()->add(
         encode({"WAIT", std::to_string(primary_.confirmations()), std::to_string(timeout.count())}),
@@ -49,8 +49,11 @@ bool Quorum::needs_witnesses() const {
 
 // Replicas that are missing or silent may have a new primary.
 void Quorum::seek_witnesses() {
-    const bool long_short = primary_.has_long_been_short(Clock::now());
-    if (!long_short && unconfirmed_since_ == never && !needs_witnesses()) {
+    const bool is_held_up = unconfirmed_since_ != never;
+    // Unasked, a replica acknowledges once a second, and so may only seem to be behind.
+    const bool long_short =
+        primary_.has_long_been_short(Clock::now()) && (is_held_up || primary_.lists_too_few());
+    if (!long_short && !is_held_up && !needs_witnesses()) {
         return;
     }
     witnesses_.ask(link_.endpoint(), primary_.run_id(), [this, long_short](bool named) {

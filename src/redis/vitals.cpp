@@ -47,7 +47,12 @@ Vitals read_vitals(std::string_view info) {
             constexpr int longest_lag_seconds = 2; // a replica reports every second
             const auto lag = read_number<int>(value_in(value, "lag", ',', '='));
             ++online;
-            vitals.replicas_in_touch += lag.value_or(0) <= longest_lag_seconds ? 1 : 0;
+            if (lag.value_or(0) <= longest_lag_seconds) {
+                vitals.offsets_in_touch.push_back(
+                    read_number<std::int64_t>(value_in(value, "offset", ',', '=')).value_or(0));
+            }
+        } else if (name == "master_repl_offset") {
+            vitals.offset = read_number<std::int64_t>(value).value_or(0);
         } else if (name == "redis_mode" || name == "server_mode") {
             vitals.is_cluster_node = value == "cluster";
         }

@@ -4,9 +4,11 @@
 #include "redis/failure.hpp"
 #include "redis/settings.hpp"
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace latchkey::redis {
 
@@ -17,8 +19,10 @@ struct Vitals {
     std::optional<Span> age{};
     /// Those that could acknowledge a write.
     std::optional<int> replicas{};
-    /// Those of them that it has heard from lately.
-    int replicas_in_touch = 0;
+    /// How much of its writes it has sent to replicas.
+    std::int64_t offset = 0;
+    /// How much each has acknowledged, of those that it has heard from lately.
+    std::vector<std::int64_t> offsets_in_touch{};
     bool is_cluster_node = false;
     std::optional<bool> evicts{};
     std::string eviction_policy{};

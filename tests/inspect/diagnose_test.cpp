@@ -86,6 +86,13 @@ TEST(DiagnoseRefusal, WeighsReplicasAgainstWhatTheUrlAsksFor) {
                          "itself a replica"));
 }
 
+TEST(DiagnoseRefusal, WarnsOfAUrlThatWaitsForOnlySomeReplicas) {
+    const Replicated redis{{.replicas = 2}};
+    EXPECT_EQ(on(Client{redis.url()}.diagnose(), "replicas").fact,
+              "2 online, and a grant waits for 2");
+    EXPECT_EQ(on(Client{redis.url("replicas=1")}.diagnose(), "replicas").health, Health::warning);
+}
+
 TEST(DiagnoseRefusal, BlamesASilentReplicaWhileObjectsCanStillBeListed) {
     Replicated redis{{.replicas = 1}};
     Client{redis.url()}.latch("import", 1).create();

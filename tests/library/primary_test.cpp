@@ -53,5 +53,31 @@ TEST_F(ObservedPrimary, MissesAReplicaThatIsGoneUntilItIsWrittenOff) {
     EXPECT_FALSE(primary.misses_a_replica());
 }
 
+TEST_F(ObservedPrimary, WaitsForEveryReplicaButOneThatStaysBehind) {
+    const auto with_offsets = [](int second) {
+        return "master_repl_offset:9\r\nslave0:state=online,offset=9,lag=0\r\n"
+               "slave1:state=online,offset=" +
+               std::to_string(second) + ",lag=0\r\n";
+    };
+    observe(with_offsets(0));
+    observe(with_offsets(0), 1s);
+    EXPECT_EQ(primary.confirmations(), 2);
+    EXPECT_FALSE(primary.has_long_been_short(start + 2s));
+    EXPECT_TRUE(primary.has_long_been_short(start + 3s));
+    primary.accept_shortage();
+    observe(with_offsets(8), 4s);
+    EXPECT_EQ(primary.confirmations(), 1);
+    observe(with_offsets(9), 5s);
+    EXPECT_EQ(primary.confirmations(), 2);
+}
+
+TEST_F(ObservedPrimary, TimesAShortageAnewWhenAReplicaLeaves) {
+    observe(near_replica + "slave1:state=online,lag=0\r\n");
+    observe(near_replica + "slave1:state=online,lag=3\r\n");
+    observe(near_replica, 1min);
+    EXPECT_FALSE(primary.has_long_been_short(start + 1min + 1s));
+    EXPECT_TRUE(primary.has_long_been_short(start + 1min + 2s));
+}
+
 } // namespace
 } // namespace latchkey::redis

@@ -248,11 +248,14 @@ TEST_P(DefaultLease, IsKeptThroughAFailoverOfFiveSecondsThatStartsAsARenewalIsDu
     EXPECT_TRUE(lease.release());
 }
 
-TEST(Replicas, AreWaitedForOnlyUpToAMajority) {
+TEST(Replicas, ThatFallSilentAreWaitedForAWhileAndAMajorityAlways) {
     Replicated redis{{.replicas = 2}};
     const auto mutex = Client{redis.url()}.mutex("orders");
-    redis.nodes()[1].pause();
     EXPECT_TRUE(mutex.acquire().release());
+    redis.nodes()[1].pause();
+    auto first = start_acquire(mutex);
+    EXPECT_FALSE(first.ends_within(a_recheck));
+    EXPECT_TRUE(first.get().release());
     redis.nodes()[2].pause();
     auto caller = start_acquire(mutex);
     EXPECT_FALSE(caller.ends_within(a_recheck));

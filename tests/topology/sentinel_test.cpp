@@ -1,5 +1,7 @@
 #include "topology/fixture.hpp"
 
+#include <latchkey/limits.hpp>
+
 #include <fmt/format.h>
 
 namespace latchkey::test {
@@ -101,6 +103,26 @@ TEST(SentinelFailover, IsNoticedThoughAnotherReplicaStillConfirmsTheOldPrimary) 
     EXPECT_TRUE(newcomer.mutex("other").try_acquire_for(patience));
     const auto next = newcomer.mutex("orders").try_acquire_for(2 * brief.lease.value());
     EXPECT_TRUE(!next || eventually([&] { return !lease.valid(); }));
+}
+
+// The old primary takes writes for a while yet, and the replica that was not chosen confirms them.
+TEST(SentinelFailover, ThatAnOperatorOrdersLosesNothingWithTwoReplicas) {
+    Sentinels redis{{.replicas = 2, .failure_timeout = never_fails}};
+    const auto latch =
+        Client{redis.url(), {.request_timeout = patience}}.latch("import", limits::max_count);
+    latch.create();
+    Background<std::int64_t> counter{[&](const std::stop_token& stop) {
+        std::int64_t counted = 0;
+        for (; !stop.stop_requested(); ++counted) {
+            latch.count_down();
+        }
+        return counted;
+    }};
+    redis.switch_over();
+    redis.await_healthy();
+    counter.stop();
+    const std::int64_t counted = counter.get();
+    EXPECT_EQ(limits::max_count - latch.count(), counted);
 }
 
 TEST(SentinelFailover, IsFollowedWithOneSentinelDead) {
