@@ -6,7 +6,10 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <filesystem>
+#include <string>
 #include <utility>
+#include <vector>
 
 namespace latchkey::cli {
 namespace {
@@ -26,6 +29,20 @@ pid_t read_id(const Descriptor& file) {
     return id;
 }
 
+std::vector<pid_t> children_of(pid_t parent) {
+    std::vector<pid_t> children;
+    std::error_code gone;
+    for (std::filesystem::directory_iterator thread{"/proc/" + std::to_string(parent) + "/task",
+                                                    gone};
+         thread != std::default_sentinel; thread.increment(gone)) {
+        const Descriptor list{::open((thread->path() / "children").c_str(), O_RDONLY | O_CLOEXEC)};
+        while (const pid_t child = read_id(list)) {
+            children.push_back(child);
+        }
+    }
+    return children;
+}
+
 } // namespace
 
 bool Descendants::end_with(int signal) noexcept {
@@ -39,7 +56,30 @@ bool Descendants::end_with(int signal) noexcept {
         ::killpg(group_, signal);
         ::killpg(group_, SIGCONT); // a stopped process cannot act on TERM
     }
+    // A large process takes long to die. Twice, as one whose parent dies meanwhile moves up to us.
+    for (int pass = 0; pass < 2 && group_ != 0 && signal == SIGKILL; ++pass) {
+        kill_all_groups();
+    }
     return group_ != 0;
+}
+
+// All are found before any is killed, and parents go first, so that none acts on a child's death.
+void Descendants::kill_all_groups() const noexcept {
+    std::vector<pid_t> family{::getpid()};
+    for (std::size_t next = 0; next < family.size(); ++next) {
+        family.append_range(children_of(family[next]));
+    }
+    for (const pid_t member : family) {
+        if (const pid_t group = group_to_end(member); group != 0) {
+            ::killpg(group, SIGKILL);
+        }
+    }
+}
+
+pid_t Descendants::group_to_end(pid_t process) const noexcept {
+    const pid_t group = ::getpgid(process);
+    const bool is_ours = group == wrapper_group_ || group == ::getpgrp();
+    return group > 0 && !is_ours && ::getsid(process) == ::getsid(0) ? group : 0;
 }
 
 pid_t Descendants::next_group() const noexcept {
@@ -48,9 +88,7 @@ pid_t Descendants::next_group() const noexcept {
     }
     const Descriptor children{::open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC)};
     while (const pid_t child = read_id(children)) {
-        const pid_t group = ::getpgid(child);
-        if (has_child(P_PID, child) && ::getsid(child) == ::getsid(0) && group != wrapper_group_ &&
-            group != ::getpgrp()) {
+        if (const pid_t group = group_to_end(child); group != 0 && has_child(P_PID, child)) {
             return group;
         }
     }

@@ -12,11 +12,15 @@ public:
     Descendants(pid_t command_group, pid_t wrapper_group) noexcept
         : group_{command_group}, wrapper_group_{wrapper_group} {}
 
-    /// Sends SIGTERM or SIGKILL to those that have not had it. Call it again whenever a child has
-    /// been reaped. False once none is left.
+    /// Sends SIGTERM or SIGKILL to those that have not had it: TERM to one group after the other,
+    /// and KILL to all at once. Call it again whenever a child has been reaped. False once none is
+    /// left.
     bool end_with(int signal) noexcept;
 
 private:
+    void kill_all_groups() const noexcept;
+    /// 0 for a process that is to be spared.
+    [[nodiscard]] pid_t group_to_end(pid_t process) const noexcept;
     [[nodiscard]] pid_t next_group() const noexcept;
 
     pid_t group_;

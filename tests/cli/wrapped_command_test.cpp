@@ -1,5 +1,8 @@
 #include "cli/shell.hpp"
 
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
 #include <csignal>
 
 namespace latchkey::test {
@@ -131,6 +134,18 @@ TEST_F(CliCommand, HasLeftoversInOtherProcessGroupsEndedToo) {
     const Lease successor = client.mutex("x").acquire();
     EXPECT_FALSE(is_alive(first));
     EXPECT_FALSE(is_alive(second));
+}
+
+TEST_F(CliCommand, HasOtherProcessGroupsKilledThoughItsOwnIsSlowToDie) {
+    Process wrapper{script(R"(exec latchkey lock x -- sh -c '
+        echo $$; timeout 60 sh -c "echo \$\$; exec sleep 60" & read -r _')")};
+    const pid_t command = read_pid(wrapper);
+    const pid_t in_other_group = read_pid(wrapper);
+    // Its parent cannot reap a process before its tracer has.
+    ASSERT_EQ(::ptrace(PTRACE_SEIZE, command, nullptr, nullptr), 0);
+    wrapper.signal(SIGKILL);
+    EXPECT_TRUE(eventually([&] { return !is_alive(in_other_group); }));
+    EXPECT_EQ(::waitpid(command, nullptr, __WALL), command);
 }
 
 TEST_F(CliCommand, MayStartADaemonInASessionOfItsOwn) {
