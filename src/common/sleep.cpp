@@ -11,7 +11,9 @@ void sleep_for(Duration time, const std::stop_token& stop) {
     constexpr Duration century = std::chrono::years{100};
     std::binary_semaphore stopped{0};
     const std::stop_callback wake{stop, [&stopped] { stopped.release(); }};
-    std::ignore = stopped.try_acquire_for(std::clamp(time, Duration{}, century).value());
+    // `try_acquire_for` would start over at each signal that is handled.
+    std::ignore = stopped.try_acquire_until(std::chrono::steady_clock::now() +
+                                            std::clamp(time, Duration{}, century).value());
 }
 
 } // namespace latchkey
