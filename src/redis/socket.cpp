@@ -1,4 +1,5 @@
 #include "redis/io.hpp"
+#include "redis/signals_blocked.hpp"
 #include "redis/stream.hpp"
 
 #include <asio/generic/stream_protocol.hpp>
@@ -16,6 +17,10 @@ namespace {
 
 using Protocol = asio::generic::stream_protocol;
 using Tcp = asio::ip::tcp;
+using Addresses = Tcp::resolver::results_type;
+
+/// Enough for the next attempt to begin. Any longer, and the name may have moved to a new primary.
+constexpr Span longest_reuse = std::chrono::seconds{2};
 
 // NOLINTBEGIN(misc-no-recursion): each step only schedules the next
 class Socket final : public Stream, public std::enable_shared_from_this<Socket> {
@@ -84,15 +89,35 @@ private:
     }
 
     void resolve(const Endpoint& endpoint) {
-        resolver_.async_resolve(
-            endpoint.host, std::to_string(endpoint.port), Tcp::resolver::numeric_service,
-            guarded([this](std::error_code error, const Tcp::resolver::results_type& results) {
-                for (const auto& result : results) {
-                    untried_.emplace_back(result.endpoint());
-                }
-                std::ranges::reverse(untried_);
-                connect_next(error);
-            }));
+        const auto late = loop_.io().late_lookups.extract(endpoint.text());
+        if (late && Clock::now() < late.mapped().ended + longest_reuse) {
+            connect_to(late.mapped().addresses, {});
+            return;
+        }
+        auto on_lookup = [this, self = shared_from_this(), name = endpoint.text()](
+                             std::error_code error, const Addresses& addresses) {
+            const Loop::Guard guard{loop_};
+            if (listener_ != nullptr) {
+                connect_to(addresses, error);
+            } else if (!error) {
+                loop_.io().late_lookups[name] = {.ended = Clock::now(), .addresses = addresses};
+            }
+        };
+        try {
+            const SignalsBlocked inherited_by_asios_thread;
+            resolver_.async_resolve(endpoint.host, std::to_string(endpoint.port),
+                                    Tcp::resolver::numeric_service, std::move(on_lookup));
+        } catch (const std::system_error& no_thread) {
+            connect_next(no_thread.code());
+        }
+    }
+
+    void connect_to(const Addresses& addresses, std::error_code error) {
+        for (const auto& address : addresses) {
+            untried_.emplace_back(address.endpoint());
+        }
+        std::ranges::reverse(untried_);
+        connect_next(error);
     }
 
     void connect_next(std::error_code last_error) {
