@@ -12,6 +12,15 @@ thread_local const void* current_queue = nullptr;
 
 } // namespace
 
+// NOLINTBEGIN(misc-no-recursion): a helper has no helper
+void Callbacks::Queue::post(std::function<void()> task) {
+    std::unique_lock lock{mutex};
+    tasks.push_back(std::move(task));
+    keep_a_thread_free();
+    lock.unlock();
+    changed.notify_one();
+}
+
 void Callbacks::Queue::add_thread(bool stays) {
     start_thread(thread_name, [self = shared_from_this(), stays] {
         if (self->signal_mask) {
@@ -29,9 +38,24 @@ void Callbacks::Queue::keep_a_thread_free() {
     }
     try {
         add_thread(false);
-    } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch)
-        // The process may have no more threads; the next one to finish or start takes the task.
+    } catch (const std::system_error&) {
+        ask_again_soon();
     }
+}
+
+// Each try is a task of its own, so that the helper's other tasks wait for one pause at most.
+void Callbacks::Queue::ask_again_soon() {
+    if (!helper || std::exchange(will_ask_again, true)) {
+        return;
+    }
+    helper->post([queue = weak_from_this()] {
+        std::this_thread::sleep_for(std::chrono::milliseconds{10});
+        if (const auto self = queue.lock()) {
+            const std::scoped_lock lock{self->mutex};
+            self->will_ask_again = false;
+            self->keep_a_thread_free();
+        }
+    });
 }
 
 void Callbacks::Queue::work(bool stays) {
@@ -63,6 +87,7 @@ void Callbacks::Queue::run_next(std::unique_lock<std::mutex>& lock) {
         idle.notify_all();
     }
 }
+// NOLINTEND(misc-no-recursion)
 
 Callbacks::Callbacks(std::size_t most_threads, const char* name) {
     queue_->room_for_threads = most_threads;
@@ -90,11 +115,7 @@ void Callbacks::share_signal_mask() {
 
 void Callbacks::post(std::function<void()> task) {
     const auto queue = queue_; // the task may destroy this object
-    std::unique_lock lock{queue->mutex};
-    queue->tasks.push_back(std::move(task));
-    queue->keep_a_thread_free();
-    lock.unlock();
-    queue->changed.notify_one();
+    queue->post(std::move(task));
 }
 
 void Callbacks::wait() const {

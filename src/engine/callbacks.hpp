@@ -29,7 +29,10 @@ public:
     /// Before any `post`: gives tasks this thread's signal mask, for the programs that they start.
     void share_signal_mask();
 
-    /// If the system refuses a thread, the task waits for another one, or for `wait`.
+    /// Before any `post`: while the system refuses threads, the one that `helper` keeps asks again.
+    void lean_on(const Callbacks& helper) { queue_->helper = helper.queue_; }
+
+    /// Have it keep a thread or lean on another, or a task can be left without one for good.
     void post(std::function<void()> task);
     /// Returns when all tasks have run and been destroyed.
     void wait() const;
@@ -40,6 +43,7 @@ private:
     struct Queue : std::enable_shared_from_this<Queue> {
         const char* thread_name = nullptr;
         std::optional<sigset_t> signal_mask;
+        std::shared_ptr<Queue> helper;
         std::mutex mutex;
         std::condition_variable changed;
         std::condition_variable idle;
@@ -48,9 +52,12 @@ private:
         std::size_t free_threads = 0;
         std::size_t running = 0;
         bool closed = false;
+        bool will_ask_again = false;
 
+        void post(std::function<void()> task);
         void add_thread(bool stays);
         void keep_a_thread_free();
+        void ask_again_soon();
         void work(bool stays);
         void run_next(std::unique_lock<std::mutex>& lock);
     };

@@ -29,8 +29,8 @@ bool has_several_cores() {
 
 } // namespace
 
-Driver::Driver(redis::Loop& loop, std::function<bool()> has_backlog, bool server_is_local)
-    : loop_{loop}, has_backlog_{std::move(has_backlog)},
+Driver::Driver(redis::Loop& loop, Stakes stakes, bool server_is_local)
+    : loop_{loop}, stakes_{std::move(stakes)},
       may_stay_awake_{server_is_local && has_several_cores()},
       background_{start_thread("latchkey", [this] { run_in_background(); })} {}
 
@@ -46,11 +46,10 @@ Driver::~Driver() {
 
 void Driver::sleep(redis::Loop::Guard& guard, Sleeper& sleeper) {
     guard.run_deferred();
-    if (sleeper.done_) {
-        return;
-    }
-    if (!loop_.attended()) {
+    if (!sleeper.done_ && !loop_.attended()) {
         lead(guard, sleeper);
+    }
+    if (sleeper.done_) {
         return;
     }
     const auto bed = sleeper.bed_.emplace(loop_.dormitory().take_bed());
@@ -92,7 +91,7 @@ void Driver::lead(redis::Loop::Guard& guard, Sleeper& sleeper) {
     leading_thread_ = std::this_thread::get_id();
     ++leads_;
     const redis::Instant soon = redis::Clock::now() + quick_answer;
-    while (!sleeper.done_) {
+    while (!sleeper.done_ && !relieves_leader()) {
         run_one(guard, quick_leads_ == quick_habit ? soon : redis::Instant{});
     }
     const bool quick = may_stay_awake_ && redis::Clock::now() < soon;
@@ -123,7 +122,11 @@ void Driver::run_in_background() {
             break;
         }
         dozing_ = loop_.attended() && quiet_naps >= naps_before_dozing;
-        if (dozing_) {
+        if (relieves_leader()) {
+            loop_.interrupt();
+            loop_.fire_timers(); // it may be held up already, and holders must learn of a loss
+            rest(guard, longest_nap);
+        } else if (dozing_) {
             rest(guard, std::nullopt);
         } else {
             const redis::Span until_due = loop_.alarm() - redis::Clock::now();

@@ -20,11 +20,18 @@ class Sleeper {
 
 /// Decides which thread runs the loop. A caller who finds nobody running it does so itself, which
 /// spares a lone caller two thread switches for each round trip. The background thread takes over
-/// at once when others wait, and otherwise within a few milliseconds of the last caller.
+/// at once when others wait, and otherwise within a few milliseconds of the last caller. It also
+/// relieves a caller who waits long while leases are held, as a signal handler can hold that one
+/// up.
 class Driver {
 public:
-    /// `has_backlog` tells if something would be delayed by leaving the loop alone for a moment.
-    Driver(redis::Loop& loop, std::function<bool()> has_backlog, bool server_is_local);
+    struct Stakes {
+        /// Something would be delayed by leaving the loop alone for a moment.
+        std::function<bool()> has_backlog;
+        std::function<bool()> has_holds;
+    };
+
+    Driver(redis::Loop& loop, Stakes stakes, bool server_is_local);
     Driver(const Driver&) = delete;
     Driver& operator=(const Driver&) = delete;
     ~Driver();
@@ -43,10 +50,11 @@ private:
     void rest(redis::Loop::Guard& guard, std::optional<redis::Span> longest);
     void summon();
     void run_one(redis::Loop::Guard& guard, redis::Instant awake_until = {});
-    [[nodiscard]] bool needed() const { return parked_ > 0 || has_backlog_(); }
+    [[nodiscard]] bool needed() const { return parked_ > 0 || stakes_.has_backlog(); }
+    [[nodiscard]] bool relieves_leader() const { return dozing_ && stakes_.has_holds(); }
 
     redis::Loop& loop_;
-    std::function<bool()> has_backlog_;
+    Stakes stakes_;
     bool may_stay_awake_;
     /// Set while the background thread rests. A condition variable may time out by the wall clock,
     /// and setting that back would then stop renewals and the news of a loss.

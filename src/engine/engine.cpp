@@ -39,8 +39,12 @@ Engine::Engine(std::shared_ptr<const redis::Settings> settings, std::weak_ptr<vo
       router_{session_,
               {.on_stale = [this](const redis::Groups& groups) { recheck(groups); },
                .on_message = [this](std::string_view message) { on_message(message); }}},
-      driver_{loop_, [this] { return router_.has_backlog(); },
+      driver_{loop_,
+              {.has_backlog = [this] { return router_.has_backlog(); },
+               .has_holds = [this] { return session_.holds > 0; }},
               settings_->endpoints.front().is_local()} {
+    // A holder must be told of its loss even when the system has no thread to spare.
+    callbacks_.keep_a_thread();
     if (settings_->observer) {
         const redis::Loop::Guard guard{loop_};
         herald_.emplace(settings_->observer, settings_->request_timeout).keep_a_thread();

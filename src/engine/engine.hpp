@@ -65,6 +65,8 @@ public:
 
     [[nodiscard]] redis::Loop& loop() { return loop_; }
     [[nodiscard]] const redis::Settings& settings() const { return *settings_; }
+    /// They keep a thread, for others to lean on.
+    [[nodiscard]] const Callbacks& callbacks() const { return callbacks_; }
 
     /// True in a forked child, where the engine is the parent's and must not be used or destroyed.
     [[nodiscard]] bool inherited() const noexcept { return inherited_; }

@@ -7,7 +7,10 @@
 namespace latchkey::engine {
 
 struct Flight::Lanes {
-    Lanes() { results.keep_a_thread(); }
+    Lanes() {
+        results.keep_a_thread();
+        actions.lean_on(results);
+    }
 
     Callbacks results{1};
     Callbacks actions{4};

@@ -17,6 +17,7 @@ public:
 
     /// Spares frequent events the start of a thread. Throws `std::system_error`.
     void keep_a_thread() { thread_.keep_a_thread(); }
+    void lean_on(const Callbacks& helper) { thread_.lean_on(helper); }
     [[nodiscard]] bool includes_this_thread() const { return thread_.includes_this_thread(); }
 
     /// With or without the loop's lock.

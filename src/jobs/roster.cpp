@@ -33,6 +33,8 @@ Roster::Roster(std::shared_ptr<engine::Core> core, SchedulerOptions options)
       log_{observer_for(std::move(options.on_event)), engine_.settings().request_timeout},
       end_of_grace_{engine_.loop(), [this] { interrupt_all(); }} {
     workers_.share_signal_mask();
+    workers_.lean_on(engine_.callbacks());
+    log_.lean_on(engine_.callbacks());
 }
 
 void Roster::check_open(const engine::Object& object) {

@@ -61,6 +61,8 @@ public:
 
     /// No timer is due before this.
     [[nodiscard]] Instant alarm() const { return alarm_; }
+    /// Those that are due. `run_one` does this by itself.
+    void fire_timers();
 
     [[nodiscard]] Io& io() { return *io_; }
 
@@ -74,7 +76,6 @@ private:
 
     void await_alarm();
     void set_alarm(Instant when);
-    void fire_timers();
 
     std::mutex mutex_;
     std::set<int> sockets_;

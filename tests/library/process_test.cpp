@@ -146,7 +146,7 @@ TEST_P(Hold, IgnoresWallClocksThatAreAnHourOff) {
 }
 
 TEST_P(Hold, IsRenewedAndLearnsOfItsLossThoughItsWallClockIsSetBack) {
-    Worker holder{redis.url(), short_lease, ClockSetBack{}};
+    Worker holder{redis.url(), short_lease, stepping_clock};
     holder.ask("acquire " + GetParam());
     EXPECT_FALSE(lock.try_acquire_for(3 * short_lease / 2));
     redis.stop();
@@ -155,7 +155,7 @@ TEST_P(Hold, IsRenewedAndLearnsOfItsLossThoughItsWallClockIsSetBack) {
 
 TEST(Retry, PausesNoLongerForAWallClockThatIsSetBack) {
     const Deployment redis;
-    EXPECT_EQ(Worker(redis.url(), long_lease, ClockSetBack{}).ask("retry"), "3");
+    EXPECT_EQ(Worker(redis.url(), long_lease, stepping_clock).ask("retry"), "3");
 }
 
 TEST(Semaphore, GetsBackThePermitOfAKilledHolderWhileAnotherLives) {

@@ -19,8 +19,8 @@ std::vector<std::string> skewed_wall_clock(std::chrono::hours skew) {
 Worker::Worker(const std::string& url, std::chrono::milliseconds lease, std::chrono::hours skew)
     : Worker{url, lease, skewed_wall_clock(skew), skew} {}
 
-Worker::Worker(const std::string& url, std::chrono::milliseconds lease, ClockSetBack /*tag*/)
-    : Worker{url, lease, {"LD_PRELOAD=" STEPPING_CLOCK_LIBRARY}, std::chrono::hours{1}} {}
+Worker::Worker(const std::string& url, std::chrono::milliseconds lease, Preload preload)
+    : Worker{url, lease, {std::string{"LD_PRELOAD="} + preload.path}, preload.skew} {}
 
 Worker::Worker(const std::string& url, std::chrono::milliseconds lease,
                std::vector<std::string> environment, std::chrono::hours skew)

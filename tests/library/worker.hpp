@@ -8,15 +8,22 @@
 
 namespace latchkey::test {
 
-struct ClockSetBack {};
+/// A library that changes what the host does for a worker.
+struct Preload {
+    const char* path;
+    std::chrono::hours skew{};
+};
+
+inline constexpr Preload stepping_clock{.path = STEPPING_CLOCK_LIBRARY,
+                                        .skew = std::chrono::hours{1}};
+inline constexpr Preload slow_resolver{.path = SLOW_RESOLVER_LIBRARY};
 
 /// Another process with a client of its own, which does as it is told. See `worker_main.cpp`.
 class Worker : public Process {
 public:
     /// Every lease that it takes has the length `lease`. Its wall clock is off by `skew`.
     Worker(const std::string& url, std::chrono::milliseconds lease, std::chrono::hours skew = {});
-    /// Its wall clock is set back by an hour during each wait.
-    Worker(const std::string& url, std::chrono::milliseconds lease, ClockSetBack /*tag*/);
+    Worker(const std::string& url, std::chrono::milliseconds lease, Preload preload);
 
     void tell(const std::string& order) const { write(order + "\n"); }
     std::string answer() { return read_line().value_or("no answer"); }

@@ -11,6 +11,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <iostream>
 #include <map>
@@ -36,6 +37,17 @@ std::string count_attempts() {
         {.attempts = 3, .delay = std::chrono::milliseconds{10}},
         [&]() -> std::string { throw std::runtime_error{"attempt " + std::to_string(++attempts)}; },
         [&](const std::exception_ptr&) { return std::to_string(attempts); });
+}
+
+/// Any other thread that takes the signal ends the process.
+std::string await_own_signal() {
+    sigset_t wanted;
+    sigemptyset(&wanted);
+    sigaddset(&wanted, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &wanted, nullptr);
+    ::kill(::getpid(), SIGTERM);
+    int taken = 0;
+    return yes_or_no(sigwait(&wanted, &taken) == 0);
 }
 
 class Orders {
@@ -107,6 +119,7 @@ private:
              return std::to_string(
                  std::chrono::system_clock::to_time_t(std::chrono::system_clock::now()));
          }},
+        {"await_own_signal", await_own_signal},
         {"retry", count_attempts},
         {"acquire", [this] { return keep(lock().acquire()); }},
         {"acquire_fairly", [this] { return keep(lock(true).acquire()); }},
