@@ -114,10 +114,14 @@ protected:
             EXPECT_TRUE(step.kind != "start" || started[step.job].insert(step.tick).second)
                 << "job " << step.job << " ran tick " << step.tick << " twice";
         }
+        // A last claim that was given back stays open, so all jobs share one wait for the leases.
+        const auto leases_over = std::chrono::steady_clock::now() + 1500ms;
         Tally tally;
         for (int number = 0; number < service.jobs; ++number) {
             const std::string job = std::to_string(number);
             SCOPED_TRACE("job " + job);
+            (void)eventually([&] { return !observer.status(job).running; },
+                             leases_over - std::chrono::steady_clock::now());
             audit_job(job, period, started[job], tally);
         }
         return tally;
@@ -129,8 +133,6 @@ protected:
 private:
     void audit_job(const std::string& job, milliseconds period, std::set<std::int64_t> started,
                    Tally& tally) const {
-        // A last claim may have been given back, and then has no record.
-        (void)eventually([&] { return !observer.status(job).running; }, 1500ms);
         const bool open = observer.status(job).running;
         auto history = observer.history(job);
         ASSERT_LT(history.size(), job_history_size);
