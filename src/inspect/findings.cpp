@@ -198,7 +198,7 @@ public:
                 settings_.replicas ? "Take replicas= out of the URL."
                                    : "Check the replicas that do not acknowledge."};
         }
-        return {Health::ok, fact, "A failover to one of them keeps every grant."};
+        return {Health::ok, fact, "A failover to one that keeps up loses no grant."};
     }
 
 private:

@@ -29,27 +29,43 @@ void Primary::observe(const Vitals& vitals, Instant now) {
         }
         earlier_.push_back(std::exchange(current_, std::move(next)));
         short_since_ = missing_since_ = never;
+        unmet_ = {};
     }
     if (const int before = std::exchange(listed_, vitals.replicas.value_or(0)); listed_ < before) {
-        short_since_ = never; // the one that left may have been promoted only now
+        // The one that left may have been promoted only now.
+        short_since_ = never;
+        unmet_ = {};
     }
     current_.most_replicas = std::max(current_.most_replicas, listed_);
     const bool misses_one = std::ssize(vitals.offsets_in_touch) < current_.most_replicas;
     missing_since_ = misses_one ? std::min(missing_since_, now) : never;
 
-    // One that is loading a copy is listed and in touch, and acknowledges nothing until it is done.
-    const std::int64_t last_offset = std::exchange(current_.offset, vitals.offset);
+    // One that is loading a copy is listed and in touch, with an offset of 0 until it is done.
+    const std::int64_t due = std::max(std::exchange(current_.offset, vitals.offset),
+                                      std::min<std::int64_t>(vitals.offset, 1));
     const auto keeping_up = std::ranges::count_if(
-        vitals.offsets_in_touch, [=](std::int64_t offset) { return offset >= last_offset; });
-    const int majority_with_primary = (listed_ + 1) / 2;
-    called_for_ = std::max(static_cast<int>(keeping_up), majority_with_primary);
-    current_.confirmations = std::max(current_.confirmations, called_for_);
-    const bool short_now = !settings_.replicas && called_for_ < current_.confirmations;
+        vitals.offsets_in_touch, [due](std::int64_t offset) { return offset >= due; });
+    if (const int all = std::max(static_cast<int>(keeping_up), majority());
+        all > current_.confirmations) {
+        current_.confirmations = acknowledged_ = all;
+    }
+    const bool short_now = !settings_.replicas && listed_ < current_.confirmations;
     short_since_ = short_now ? std::min(short_since_, now) : never;
 }
 
-void Primary::accept_shortage() {
-    current_.confirmations = called_for_;
+void Primary::observe_wait(int acknowledged, Instant now) {
+    acknowledged_ = acknowledged;
+    if (acknowledged >= unmet_.replicas) {
+        unmet_ = {};
+    }
+    if (acknowledged < current_.confirmations && unmet_.replicas != current_.confirmations) {
+        unmet_ = {.replicas = current_.confirmations, .since = now};
+    }
+}
+
+void Primary::accept_shortage(Instant now) {
+    const int enough = has_long_had_stragglers(now) ? acknowledged_ : current_.confirmations;
+    current_.confirmations = std::min(enough, listed_);
     short_since_ = never;
 }
 

@@ -19,24 +19,28 @@ public:
     explicit Primary(const Settings& settings) : settings_{settings} {}
 
     void observe(const Vitals& vitals, Instant now);
+    void observe_wait(int acknowledged, Instant now);
     /// It is still reading its data, and so tells no holder of a loss.
     void observe_loading(Instant now) { last_loading_ = now; }
 
     [[nodiscard]] const std::string& run_id() const { return current_.run_id; }
 
     /// All that keep up, as a failover may promote any, and at least a majority. It rises as soon
-    /// as replicas appear, and falls only by `accept_shortage`.
+    /// as more are seen to keep up, and falls only by `accept_shortage`.
     [[nodiscard]] int confirmations() const {
         return settings_.replicas.value_or(current_.confirmations);
     }
-    [[nodiscard]] bool lists_too_few() const {
-        return !settings_.replicas && listed_ < current_.confirmations;
+    [[nodiscard]] bool lists_too_few() const { return short_since_ != never; }
+    /// The latest `WAIT` reached a majority, but not all.
+    [[nodiscard]] bool has_stragglers() const {
+        return !settings_.replicas && majority() <= acknowledged_ &&
+               acknowledged_ < current_.confirmations;
     }
     [[nodiscard]] bool has_long_been_short(Instant now) const {
-        return short_since_ <= now - longest_shortage;
+        return short_since_ <= now - longest_shortage || has_long_had_stragglers(now);
     }
     /// Others have vouched for it.
-    void accept_shortage();
+    void accept_shortage(Instant now);
 
     /// A replica is gone or silent. It may be promoted while the others go on confirming.
     [[nodiscard]] bool misses_a_replica() const { return missing_since_ != never; }
@@ -56,13 +60,28 @@ private:
         bool has_predecessor = false;
     };
 
+    /// No `WAIT` has reached so many replicas since then.
+    struct Unmet {
+        int replicas = 0;
+        Instant since = never;
+    };
+
+    /// With the primary itself, this many make one.
+    [[nodiscard]] int majority() const { return (listed_ + 1) / 2; }
+    [[nodiscard]] bool has_long_had_stragglers(Instant now) const {
+        return has_stragglers() && unmet_.replicas == current_.confirmations &&
+               unmet_.since <= now - longest_shortage;
+    }
+
     const Settings& settings_;
     Process current_;
     /// A stale address can lead back to a deposed primary, which must not get a fresh start.
     std::vector<Process> earlier_;
     int listed_ = 0;
-    /// How many confirmations the latest vitals call for.
-    int called_for_ = 0;
+    int acknowledged_ = 0;
+    /// It outlasts `accept_shortage`, so that a replica which only seemed to be back costs no
+    /// pause.
+    Unmet unmet_;
     Instant short_since_ = never;
     Instant missing_since_ = never;
     Instant last_loading_ = Instant::min();

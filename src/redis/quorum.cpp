@@ -11,12 +11,13 @@ Quorum::Quorum(const Session& session, const Link& link, Primary& primary, Event
       witnesses_{session, link.locator()} {}
 
 // WAIT holds up the connection, so it is short, and is repeated. It grows for a replica that is
-// far.
+// far, if there is no majority without it.
 void Quorum::await_replicas() {
     using namespace std::chrono_literals;
     const Span waited = Clock::now() - std::min(unconfirmed_since_, Clock::now());
+    const Span longest = primary_.has_stragglers() ? 250ms : Span{1s};
     const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
-        primary_.lists_too_few() ? 100ms : std::clamp<Span>(waited, 250ms, 1s));
+        primary_.lists_too_few() ? 100ms : std::clamp<Span>(waited, 250ms, longest));
     ++waits_in_flight_;
     link_.connection()->add(
         encode({"WAIT", std::to_string(primary_.confirmations()), std::to_string(timeout.count())}),
@@ -35,6 +36,7 @@ void Quorum::on_replicas(const Reply& reply) {
                    : passing(failure.message));
         return;
     }
+    primary_.observe_wait(static_cast<int>(reply.integer), Clock::now());
     if (reply.integer < primary_.confirmations()) {
         unconfirmed_since_ = std::min(unconfirmed_since_, Clock::now());
     }
@@ -49,11 +51,8 @@ bool Quorum::needs_witnesses() const {
 
 // Replicas that are missing or silent may have a new primary.
 void Quorum::seek_witnesses() {
-    const bool is_held_up = unconfirmed_since_ != never;
-    // Unasked, a replica acknowledges once a second, and so may only seem to be behind.
-    const bool long_short =
-        primary_.has_long_been_short(Clock::now()) && (is_held_up || primary_.lists_too_few());
-    if (!long_short && !is_held_up && !needs_witnesses()) {
+    const bool long_short = primary_.has_long_been_short(Clock::now());
+    if (!long_short && unconfirmed_since_ == never && !needs_witnesses()) {
         return;
     }
     witnesses_.ask(link_.endpoint(), primary_.run_id(), [this, long_short](bool named) {
@@ -63,7 +62,7 @@ void Quorum::seek_witnesses() {
             return;
         }
         if (long_short && primary_.has_long_been_short(Clock::now())) {
-            primary_.accept_shortage();
+            primary_.accept_shortage(Clock::now());
         }
         primary_.write_off_stale_replicas(Clock::now());
         events_.on_vouched();

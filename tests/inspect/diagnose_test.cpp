@@ -87,7 +87,8 @@ TEST(DiagnoseRefusal, WeighsReplicasAgainstWhatTheUrlAsksFor) {
 }
 
 TEST(DiagnoseRefusal, WarnsOfAUrlThatWaitsForOnlySomeReplicas) {
-    const Replicated redis{{.replicas = 2}};
+    Replicated redis{{.replicas = 2}};
+    Topology::await_acknowledgements(redis.primary());
     EXPECT_EQ(on(Client{redis.url()}.diagnose(), "replicas").fact,
               "2 online, and a grant waits for 2");
     EXPECT_EQ(on(Client{redis.url("replicas=1")}.diagnose(), "replicas").health, Health::warning);

@@ -53,28 +53,57 @@ TEST_F(ObservedPrimary, MissesAReplicaThatIsGoneUntilItIsWrittenOff) {
     EXPECT_FALSE(primary.misses_a_replica());
 }
 
-TEST_F(ObservedPrimary, WaitsForEveryReplicaButOneThatStaysBehind) {
-    const auto with_offsets = [](int second) {
-        return "master_repl_offset:9\r\nslave0:state=online,offset=9,lag=0\r\n"
-               "slave1:state=online,offset=" +
-               std::to_string(second) + ",lag=0\r\n";
-    };
-    observe(with_offsets(0));
-    observe(with_offsets(0), 1s);
-    EXPECT_EQ(primary.confirmations(), 2);
-    EXPECT_FALSE(primary.has_long_been_short(start + 2s));
-    EXPECT_TRUE(primary.has_long_been_short(start + 3s));
-    primary.accept_shortage();
-    observe(with_offsets(8), 4s);
+/// A primary at offset 9, and its replicas at these.
+std::string with_offsets(std::initializer_list<int> offsets) {
+    std::string info = "master_repl_offset:9\r\n";
+    for (const int offset : offsets) {
+        info += "slave0:state=online,offset=" + std::to_string(offset) + ",lag=0\r\n";
+    }
+    return info;
+}
+
+TEST_F(ObservedPrimary, WaitsForEveryReplicaButOneThatIsLoading) {
+    observe(with_offsets({9, 0}));
     EXPECT_EQ(primary.confirmations(), 1);
-    observe(with_offsets(9), 5s);
+    observe(with_offsets({9, 9}));
     EXPECT_EQ(primary.confirmations(), 2);
 }
 
+TEST_F(ObservedPrimary, LeavesOutOnlyAReplicaThatStaysBehindAndOnlyMeanwhile) {
+    observe(with_offsets({9, 9, 9, 1}));
+    primary.observe_wait(3, start);
+    primary.observe_wait(4, start + 1s);
+    primary.observe_wait(3, start + 2s);
+    EXPECT_FALSE(primary.has_long_been_short(start + 3s));
+    EXPECT_TRUE(primary.has_long_been_short(start + 4s));
+    primary.accept_shortage(start + 4s);
+    observe(with_offsets({8, 8, 8, 2}), 5s);
+    EXPECT_EQ(primary.confirmations(), 3);
+    observe(with_offsets({9, 9, 9, 9}), 6s);
+    EXPECT_EQ(primary.confirmations(), 4);
+}
+
+TEST_F(ObservedPrimary, PausesOnlyOnceForAReplicaThatSeemsToBeBack) {
+    observe(with_offsets({9, 1}));
+    primary.observe_wait(1, start);
+    primary.accept_shortage(start + 2s);
+    primary.observe_wait(1, start + 2s);
+    observe(with_offsets({9, 9}), 1min);
+    EXPECT_FALSE(primary.has_long_been_short(start + 1min));
+    primary.observe_wait(1, start + 1min);
+    EXPECT_TRUE(primary.has_long_been_short(start + 1min));
+}
+
+TEST_F(ObservedPrimary, NeverDoesWithLessThanAMajority) {
+    observe(with_offsets({9, 9, 9}));
+    primary.observe_wait(1, start);
+    EXPECT_FALSE(primary.has_long_been_short(start + 1min));
+}
+
 TEST_F(ObservedPrimary, TimesAShortageAnewWhenAReplicaLeaves) {
-    observe(near_replica + "slave1:state=online,lag=0\r\n");
-    observe(near_replica + "slave1:state=online,lag=3\r\n");
-    observe(near_replica, 1min);
+    observe(with_offsets({9, 9}));
+    primary.observe_wait(1, start);
+    observe(with_offsets({9}), 1min);
     EXPECT_FALSE(primary.has_long_been_short(start + 1min + 1s));
     EXPECT_TRUE(primary.has_long_been_short(start + 1min + 2s));
 }

@@ -250,6 +250,7 @@ TEST_P(DefaultLease, IsKeptThroughAFailoverOfFiveSecondsThatStartsAsARenewalIsDu
 
 TEST(Replicas, ThatFallSilentAreWaitedForAWhileAndAMajorityAlways) {
     Replicated redis{{.replicas = 2}};
+    Topology::await_acknowledgements(redis.primary());
     const auto mutex = Client{redis.url()}.mutex("orders");
     EXPECT_TRUE(mutex.acquire().release());
     redis.nodes()[1].pause();

@@ -108,6 +108,7 @@ TEST(SentinelFailover, IsNoticedThoughAnotherReplicaStillConfirmsTheOldPrimary) 
 // The old primary takes writes for a while yet, and the replica that was not chosen confirms them.
 TEST(SentinelFailover, ThatAnOperatorOrdersLosesNothingWithTwoReplicas) {
     Sentinels redis{{.replicas = 2, .failure_timeout = never_fails}};
+    Topology::await_acknowledgements(redis.primary());
     const auto latch =
         Client{redis.url(), {.request_timeout = patience}}.latch("import", limits::max_count);
     latch.create();

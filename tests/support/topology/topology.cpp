@@ -87,6 +87,11 @@ void Topology::await_healthy() {
     await("a healthy deployment", [this] { return is_healthy(); });
 }
 
+void Topology::await_acknowledgements(const Node& primary) {
+    await("replicas that acknowledge",
+          [&] { return !primary.command({"INFO", "replication"}).text.contains("offset=0,"); });
+}
+
 std::vector<std::uint16_t> Topology::announced_ports() const {
     std::vector<std::uint16_t> ports;
     ports.reserve(nodes_.size());

@@ -82,6 +82,9 @@ public:
     /// All agree on the primaries, and each replica is in step with its own.
     void await_healthy();
 
+    /// Until a new replica has acknowledged something, clients take it to be loading.
+    static void await_acknowledgements(const Node& primary);
+
 protected:
     explicit Topology(TopologyOptions options);
 
