@@ -89,9 +89,10 @@ private:
     }
 
     void resolve(const Endpoint& endpoint) {
-        const auto late = loop_.io().late_lookups.extract(endpoint.text());
-        if (late && Clock::now() < late.mapped().ended + longest_reuse) {
-            connect_to(late.mapped().addresses, {});
+        const auto& late_lookups = loop_.io().late_lookups;
+        if (const auto late = late_lookups.find(endpoint.text());
+            late != late_lookups.end() && Clock::now() < late->second.ended + longest_reuse) {
+            connect_to(late->second.addresses, {});
             return;
         }
         auto on_lookup = [this, self = shared_from_this(), name = endpoint.text()](
