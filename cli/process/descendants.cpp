@@ -63,7 +63,7 @@ bool Descendants::end_with(int signal) noexcept {
     return group_ != 0;
 }
 
-// All are found before any is killed, and parents go first, so that none acts on a child's death.
+// Parents go first, so that none acts on a child's death.
 void Descendants::kill_all_groups() const noexcept {
     std::vector<pid_t> family{::getpid()};
     for (std::size_t next = 0; next < family.size(); ++next) {

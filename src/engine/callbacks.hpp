@@ -12,9 +12,10 @@
 
 namespace latchkey::engine {
 
-/// Runs users' code away from the loop, on threads that exist only while there is work. With no
-/// limit on them no task waits behind one that is running, so a slow callback keeps no other holder
-/// from learning of its loss. Each thread starts the next, so a burst costs `post` one start.
+/// Runs users' code away from the loop, on threads that end with their work unless one is kept.
+/// With no limit on them no task waits behind one that is running, so a slow callback keeps no
+/// other holder from learning of its loss. Each thread starts the next, so a burst costs `post` one
+/// start.
 class Callbacks {
 public:
     static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();

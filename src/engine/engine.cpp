@@ -45,6 +45,7 @@ Engine::Engine(std::shared_ptr<const redis::Settings> settings, std::weak_ptr<vo
               settings_->endpoints.front().is_local()} {
     // A holder must be told of its loss even when the system has no thread to spare.
     callbacks_.keep_a_thread();
+    hooks_.lean_on(callbacks_);
     if (settings_->observer) {
         const redis::Loop::Guard guard{loop_};
         herald_.emplace(settings_->observer, settings_->request_timeout).keep_a_thread();
@@ -134,8 +135,9 @@ void Engine::flush_events() const {
     }
 }
 
-void Engine::notify(std::function<void()> callback, std::function<void()> afterwards) {
-    callbacks_.post(
+void Engine::post(Callbacks& threads, std::function<void()> callback,
+                  std::function<void()> afterwards) {
+    threads.post(
         [this, owner = owner_, callback = std::move(callback), then = std::move(afterwards)] {
             callback();
             if (const auto alive = owner.lock(); alive && !inherited()) {

@@ -103,8 +103,15 @@ public:
     void submit(redis::Request&& request);
     [[nodiscard]] std::uint64_t next_subject() { return ++last_subject_; }
 
-    /// Runs users' code on another thread, and then `afterwards` under the lock.
-    void notify(std::function<void()> callback, std::function<void()> afterwards);
+    /// Runs users' stop callbacks on another thread, and then `afterwards` under the lock.
+    void notify(std::function<void()> callback, std::function<void()> afterwards) {
+        post(callbacks_, std::move(callback), std::move(afterwards));
+    }
+    /// The same for code that may take long, and so must not have the thread that is kept for
+    /// those.
+    void run_hook(std::function<void()> hook, std::function<void()> afterwards) {
+        post(hooks_, std::move(hook), std::move(afterwards));
+    }
 
     /// How long a wait whose time is up may still await the server's last word, which is what tells
     /// "busy" from "unavailable".
@@ -136,6 +143,7 @@ private:
         }
     };
 
+    void post(Callbacks& threads, std::function<void()> callback, std::function<void()> afterwards);
     void adopt(const std::shared_ptr<Entry>& entry);
     void forget(const Entry& entry);
     void count_holds(int change) { router_.count_holds(change); }
@@ -152,6 +160,7 @@ private:
     redis::Session session_;
     redis::Router router_;
     Callbacks callbacks_;
+    Callbacks hooks_{Callbacks::unlimited, "latchkey-hook"};
     std::map<std::type_index, std::shared_ptr<void>> shared_;
     std::unordered_map<std::uint64_t, std::shared_ptr<Entry>> entries_;
     std::uint64_t last_subject_ = 0;

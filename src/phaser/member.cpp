@@ -193,7 +193,7 @@ void Member::run_hook(const engine::Answer& call) {
         std::exception_ptr error;
     };
     const auto result = std::make_shared<Result>();
-    engine().notify(
+    engine().run_hook(
         [phaser = phaser_.lock(), member = self(), call, result] {
             member->hook_thread_ = std::this_thread::get_id();
             try {

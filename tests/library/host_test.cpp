@@ -54,6 +54,18 @@ TEST_F(Host, WithNoThreadToSpareStillTellsAHolderOfItsLoss) {
     EXPECT_TRUE(eventually([&] { return loss.stop_requested(); }));
 }
 
+TEST_F(Host, WithNoThreadToSpareTellsOfALossWhileAPhasersHookRuns) {
+    const Lease lease = client.mutex("orders").acquire();
+    const std::stop_token loss = lease.stop_token();
+    other.ping();
+    const auto hook = [&](const Advance&) {
+        const ThreadsRefused refused;
+        other.mutex("orders").force_unlock();
+        return eventually([&] { return loss.stop_requested(); });
+    };
+    EXPECT_TRUE(client.phaser("steps", {.on_advance = hook}).join().arrive_and_wait().terminated);
+}
+
 TEST_F(Host, RunsAndLogsAJobOnceItHasAThreadAgain) {
     std::atomic<int> runs = 0;
     std::atomic<int> events = 0;
@@ -92,7 +104,8 @@ TEST_F(Host, LeavesASignalToTheThreadThatWaitsForIt) {
 }
 
 TEST_F(Host, KeepsItsLeasesWhileASignalHandlerHoldsUpAWaiter) {
-    static std::atomic<bool> holds_up = true;
+    static std::atomic<bool> holds_up;
+    holds_up = true;
     const auto before = std::signal(SIGUSR1, [](int) {
         while (holds_up) {
             ::usleep(1000);
