@@ -135,7 +135,7 @@ TEST_F(ManyLocks, StartsOverIfANameIsLostWhileItWaitsForAnother) {
     Lease last = other.mutex("d", lasting).acquire();
     auto waiter = await_last(all);
     // Queued beforehand, or the waiter could take the name back, and this would wait for ever.
-    auto rival = enqueue(redis, Exclusive{"Mutex", other, "a", lasting});
+    auto rival = enqueue(redis, Exclusive{"Mutex", other, "a", in_order});
     other.mutex("a").force_unlock();
     Lease first = rival.get();
     last.release();

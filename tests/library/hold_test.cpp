@@ -131,6 +131,9 @@ TEST_P(Hold, LeavesNothingBehindWhenThousandsOfAcquiresAreCancelled) {
         }
     });
     EXPECT_GT(cancelled, 0);
+    for (const auto& contender : contenders) {
+        (void)contender.holders(); // answered after all that its client has yet to send
+    }
     EXPECT_TRUE(eventually([&] { return redis.stored_objects() == 0; }));
     EXPECT_TRUE(throughout(a_while, [&] { return redis.stored_objects() == 0; }));
 }

@@ -82,6 +82,8 @@ TEST(Semaphore, ServesALargeRequestBeforeTheSmallOnesBehindIt) {
     auto second = pool.acquire();
     auto large = enqueue(redis, replica(redis, 2), 2);
     auto small = enqueue(redis, replica(redis, 2), 1);
+    // Until it has subscribed, a waiter can be overtaken.
+    ASSERT_TRUE(eventually([&] { return redis.listening_clients() == 2; }));
     first.release();
     EXPECT_FALSE(small.ends_within(a_recheck));
     EXPECT_FALSE(pool.try_acquire());
