@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <iostream>
 #include <string>
 #include <thread>
@@ -17,8 +18,9 @@
 using namespace latchkey;
 using namespace std::chrono_literals;
 
-int main(int argc, char** argv) {
-    const std::vector<std::string> arguments{argv, argv + argc};
+namespace {
+
+void serve(const std::vector<std::string>& arguments) {
     const int log = ::open(arguments.at(2).c_str(), O_WRONLY | O_APPEND | O_CREAT, 0600);
     const auto note = [log](const std::string& step, const Run& run) {
         const auto now = std::chrono::system_clock::now().time_since_epoch() / 1ms;
@@ -53,4 +55,13 @@ int main(int argc, char** argv) {
     }
     std::cout << "ready" << std::endl; // NOLINT(performance-avoid-endl)
     std::cin.get();
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    serve({argv, argv + argc});
+    // At exit libfaketime destroys a lock, which the client's last thread may still take as it
+    // ends.
+    std::_Exit(EXIT_SUCCESS);
 }
