@@ -80,10 +80,10 @@ TEST(Semaphore, ServesALargeRequestBeforeTheSmallOnesBehindIt) {
     const auto pool = replica(redis, 2);
     auto first = pool.acquire();
     auto second = pool.acquire();
-    auto large = enqueue(redis, replica(redis, 2), 2);
+    // Any other waiter can be overtaken until its client has subscribed.
+    const HoldOptions fair{.lease = long_lease, .fair = true};
+    auto large = enqueue(redis, redis.client().semaphore("pool", 2, fair), 2);
     auto small = enqueue(redis, replica(redis, 2), 1);
-    // Until it has subscribed, a waiter can be overtaken.
-    ASSERT_TRUE(eventually([&] { return redis.listening_clients() == 2; }));
     first.release();
     EXPECT_FALSE(small.ends_within(a_recheck));
     EXPECT_FALSE(pool.try_acquire());
