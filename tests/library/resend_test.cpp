@@ -49,7 +49,8 @@ TEST_P(Hold, IsNotLostNorBroughtBackByARenewalUnderWayAtItsRelease) {
     auto& proxy = redis.add_proxy();
     auto lease = lock_of(warm_client(redis, proxy), {.lease = 2 * short_lease}).acquire();
     const auto requests = proxy.script_requests();
-    proxy.delay_requests(a_while);
+    // Any longer, and on a loaded machine the client would give the connection up.
+    proxy.delay_requests(80ms);
     ASSERT_TRUE(eventually([&] { return proxy.script_requests() > requests; }));
     EXPECT_TRUE(lease.release());
     EXPECT_TRUE(throughout(2 * short_lease, [&] { return lock.is_free(); }));
