@@ -12,7 +12,6 @@ thread_local const void* current_queue = nullptr;
 
 } // namespace
 
-// NOLINTBEGIN(misc-no-recursion): a helper has no helper
 void Callbacks::Queue::post(std::function<void()> task) {
     std::unique_lock lock{mutex};
     tasks.push_back(std::move(task));
@@ -87,7 +86,6 @@ void Callbacks::Queue::run_next(std::unique_lock<std::mutex>& lock) {
         idle.notify_all();
     }
 }
-// NOLINTEND(misc-no-recursion)
 
 Callbacks::Callbacks(std::size_t most_threads, const char* name) {
     queue_->room_for_threads = most_threads;

@@ -22,7 +22,6 @@ using Addresses = Tcp::resolver::results_type;
 /// Enough for the next attempt to begin. Any longer, and the name may have moved to a new primary.
 constexpr Span longest_reuse = std::chrono::seconds{2};
 
-// NOLINTBEGIN(misc-no-recursion): each step only schedules the next
 class Socket final : public Stream, public std::enable_shared_from_this<Socket> {
 public:
     Socket(Loop& loop, Listener& listener)
@@ -188,7 +187,6 @@ private:
     std::string unsent_;
     std::array<char, 16384> buffer_{};
 };
-// NOLINTEND(misc-no-recursion)
 
 } // namespace
 
