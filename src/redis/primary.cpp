@@ -19,6 +19,7 @@ void Primary::observe(const Vitals& vitals, Instant now) {
         const Span warm_up = vitals.is_cluster_node ? cluster_warm_up : Span{};
         Process next{.run_id = vitals.run_id,
                      .started = vitals.age ? now - *vitals.age + warm_up : Instant::min(),
+                     .most_replicas = current_.most_replicas, // they may be slow to join it
                      .has_predecessor = !current_.run_id.empty()};
         const auto known = std::ranges::find(earlier_, vitals.run_id, &Process::run_id);
         if (known != earlier_.end()) {

@@ -42,8 +42,11 @@ public:
     /// Others have vouched for it.
     void accept_shortage(Instant now);
 
-    /// A replica is gone or silent. It may be promoted while the others go on confirming.
-    [[nodiscard]] bool misses_a_replica() const { return missing_since_ != never; }
+    /// A replica is gone, silent or not waited for. It may be promoted while the others go on
+    /// confirming.
+    [[nodiscard]] bool misses_a_replica() const {
+        return missing_since_ != never || (!settings_.replicas && current_.confirmations < listed_);
+    }
     /// Others have vouched for it, so a replica that is too stale to be promoted counts no more.
     void write_off_stale_replicas(Instant now);
 

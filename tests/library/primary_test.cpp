@@ -65,8 +65,18 @@ std::string with_offsets(std::initializer_list<int> offsets) {
 TEST_F(ObservedPrimary, WaitsForEveryReplicaButOneThatIsLoading) {
     observe(with_offsets({9, 0}));
     EXPECT_EQ(primary.confirmations(), 1);
+    EXPECT_TRUE(primary.misses_a_replica());
     observe(with_offsets({9, 9}));
     EXPECT_EQ(primary.confirmations(), 2);
+    EXPECT_FALSE(primary.misses_a_replica());
+}
+
+TEST_F(ObservedPrimary, MissesAReplicaThatHasYetToRejoinItAfterARestart) {
+    observe(with_offsets({9, 9}));
+    observe("run_id:restarted\r\n" + with_offsets({9}));
+    EXPECT_TRUE(primary.misses_a_replica());
+    observe("run_id:restarted\r\n" + with_offsets({9, 9}));
+    EXPECT_FALSE(primary.misses_a_replica());
 }
 
 TEST_F(ObservedPrimary, LeavesOutOnlyAReplicaThatStaysBehindAndOnlyMeanwhile) {

@@ -105,6 +105,25 @@ TEST(SentinelFailover, IsNoticedThoughAnotherReplicaStillConfirmsTheOldPrimary) 
     EXPECT_TRUE(!next || eventually([&] { return !lease.valid(); }));
 }
 
+TEST(SentinelFailover, ToAReplicaThatNeverRejoinedARestartedPrimaryIsNoticed) {
+    Sentinels redis{{.replicas = 2, .failure_timeout = 3s}};
+    auto& old = redis.primary();
+    const auto replicas = redis.replicas_of(old);
+    const ClientOptions patient{.connect_timeout = patience, .request_timeout = patience};
+    const auto latch = Client{redis.url(), patient}.latch("import", 2);
+    latch.create();
+    Topology::stall_replica(old, *replicas.at(1));
+    old.restart(Node::Data::lost);
+    ASSERT_TRUE(eventually([&] { return old.info("slave0").contains("online"); }));
+    latch.create();
+
+    replicas.at(0)->gate().stall("sentinel-");
+    old.gate().stall("sentinel-");
+    redis.await_successor(old);
+    latch.count_down();
+    EXPECT_EQ(Client(redis.url(), patient).latch("import", 2).count(), 1);
+}
+
 // The old primary takes writes for a while yet, and the replica that was not chosen confirms them.
 TEST(SentinelFailover, ThatAnOperatorOrdersLosesNothingWithTwoReplicas) {
     Sentinels redis{{.replicas = 2, .failure_timeout = never_fails}};

@@ -60,8 +60,12 @@ void Topology::isolate(Node& node) {
     stall_replication(node);
     node.gate().stall("sentinel-"); // the name that Sentinels give their connections
     for (auto& other : nodes_) {
-        other.gate().stall(fmt::format("listening-port\r\n$5\r\n{}", node.announced_port()));
+        stall_replica(other, node);
     }
+}
+
+void Topology::stall_replica(Node& primary, const Node& replica) {
+    primary.gate().stall(fmt::format("listening-port\r\n$5\r\n{}", replica.announced_port()));
 }
 
 void Topology::stall_replication(Node& primary) {

@@ -72,6 +72,7 @@ public:
 
     /// Silently stops what passes between a primary and its replicas, and nothing else.
     static void stall_replication(Node& primary);
+    static void stall_replica(Node& primary, const Node& replica);
 
     /// Ends every `isolate` and `stall_replication`. What was held up arrives.
     virtual void reconnect();
