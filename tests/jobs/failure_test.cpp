@@ -119,24 +119,23 @@ TEST_F(JobFailure, IsKnownToARunnerThatIsCutOffBeforeTheNextAttemptStarts) {
 TEST_F(JobFailure, IsNotCausedByALostReplyToTheClaimOrTheVerdict) {
     Proxy& proxy = redis.add_proxy();
     Scheduler jobs = replica(redis.url(proxy));
-    jobs.add("job", FixedDelay{24h}, [] {});
-    ASSERT_EQ(story(1).size(), 1U);
     const auto drop_the_verdicts_reply = [&](const latchkey::Run& run) {
         runs.add(run);
-        (void)jobs.status("job"); // so that the verdict is not queued behind an unanswered look
-        proxy.drop_replies(Link::commands);
+        proxy.drop_replies_from("\"outcome\"");
     };
-    jobs.add("job", FixedDelay{2s}, drop_the_verdicts_reply, {.retry = {.delay = 0s}});
-    (void)jobs.status("job"); // its look has been answered, so the next request is the claim
-    proxy.drop_replies(Link::commands);
+    proxy.drop_replies_from("\"claim_tick\"");
+    jobs.add("job", FixedDelay{24h}, drop_the_verdicts_reply, {.retry = {.delay = 0s}});
+    ASSERT_TRUE(eventually([&] { return proxy.discarded_bytes() > 0; }));
     ASSERT_TRUE(eventually([&] { return observer.status("job").running; }));
-    observer.pause("job");
     EXPECT_EQ(runs.size(), 0U);
+
+    const auto discarded = proxy.discarded_bytes();
     proxy.heal();
-    ASSERT_EQ(story(2).size(), 2U);
+    ASSERT_EQ(story(1).size(), 1U);
+    ASSERT_TRUE(eventually([&] { return proxy.discarded_bytes() > discarded; }));
     proxy.heal();
     jobs.stop();
-    EXPECT_EQ(story(2), (Lines{"1 succeeded", "1 succeeded"}));
+    EXPECT_EQ(story(1), Lines{"1 succeeded"});
     EXPECT_EQ(runs.size(), 1U);
 }
 

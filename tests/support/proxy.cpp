@@ -82,6 +82,7 @@ struct Proxy::State {
     std::mutex mutex;
     std::list<Connection> connections;
     Fault fault;
+    std::string drop_from;
     bool strand_next = false;
     Stream stranded;
 
@@ -136,6 +137,10 @@ struct Proxy::State {
         connection.classify(request);
         requests += request.empty() ? 0 : 1;
         script_requests += calls_a_script(request) ? 1 : 0;
+        if (!drop_from.empty() && request.contains(drop_from)) {
+            drop_from.clear();
+            fault = {.link = Link::commands, .replies = {.discard = true}};
+        }
         const auto applied = connection.is(fault.link) ? fault : Fault{};
         if (applied.refuse) {
             connection.close();
@@ -218,6 +223,11 @@ void Proxy::swallow(Link link) {
 
 void Proxy::drop_replies(Link link) {
     state_->inject({.link = link, .replies = {.discard = true}});
+}
+
+void Proxy::drop_replies_from(std::string mark) {
+    const std::scoped_lock lock{state_->mutex};
+    state_->drop_from = std::move(mark);
 }
 
 void Proxy::delay_requests(milliseconds delay, Link link) {

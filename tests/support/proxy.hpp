@@ -38,6 +38,8 @@ public:
 
     /// Delivers requests, and discards what the server sends.
     void drop_replies(Link link = Link::all);
+    /// The same for commands, beginning with the next request that contains `mark`.
+    void drop_replies_from(std::string mark);
 
     void delay_requests(std::chrono::milliseconds delay, Link link = Link::all);
     void delay_replies(std::chrono::milliseconds delay, Link link = Link::all);
