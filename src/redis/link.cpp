@@ -49,6 +49,7 @@ bool Link::gives_up_after(const Failure& failure) {
     const bool gives_up =
         failure.kind != Failure::Kind::passing || Clock::now() + longest_pause >= first_deadline_;
     first_deadline_ = gives_up ? never : first_deadline_;
+    setback_ = gives_up ? std::nullopt : std::optional{failure};
     return gives_up;
 }
 
@@ -90,8 +91,14 @@ void Link::connect(const Endpoint& endpoint) {
         events_.on_ready(hello);
     };
     const auto on_lost = [this](Failure failure) {
-        stalls_ += connection_->stalled() ? 1U : 0U;
+        const bool stalled = connection_->stalled();
+        stalls_ += stalled ? 1U : 0U;
         session_.loop.discard(std::move(connection_));
+        // The last attempt may have had next to no time, which would hide the real cause.
+        if (stalled && setback_ && !session_.ever_connected) {
+            on_closed(Failure{*setback_});
+            return;
+        }
         if (endpoint_ != session_.settings.endpoints.front()) {
             failure.message = "its primary " + endpoint_.text() + ": " + failure.message;
         }

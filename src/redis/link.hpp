@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 namespace latchkey::redis {
 
@@ -48,6 +49,8 @@ private:
     Span patience_{};
     Instant closed_at_{};
     Instant first_deadline_ = never;
+    /// Why the first connection is being tried again.
+    std::optional<Failure> setback_;
     std::uint64_t failures_ = 0;
     std::uint64_t stalls_ = 0;
     bool locating_ = false;

@@ -169,6 +169,17 @@ TEST(MovingAddress, IsFollowedWhenTheOldPrimaryAnswersReadOnly) {
     EXPECT_EQ(latch.count(), 1);
 }
 
+TEST(MovingAddress, ThatLeadsToAReplicaIsBlamedThoughTheLastAttemptRunsOutOfTime) {
+    Replicated redis{{.replicas = 1}};
+    const Node& replica = redis.nodes()[1];
+    redis.endpoint().point_at(replica.port());
+    const Client client{redis.url(), {.connect_timeout = 3s}};
+    Background<void> caller{[&](const std::stop_token&) { client.ping(); }};
+    ASSERT_TRUE(eventually([&] { return calls_of(replica, "hello") >= 2; }));
+    redis.endpoint().stall("");
+    EXPECT_TRUE(mentions(message_of<Unavailable>([&] { caller.get(); }), "replica"));
+}
+
 TEST(MovingAddress, IsWaitedForWhileItStillLeadsToAReplica) {
     Replicated redis{{.replicas = 1}};
     redis.endpoint().point_at(redis.nodes()[1].port());
