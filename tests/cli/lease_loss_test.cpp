@@ -17,6 +17,7 @@ protected:
         client = redis.client();
     }
 
+    /// The command ends with its input. A line would not do, as `read -t` can lose one.
     void start(const std::string& command) {
         wrapper.emplace(script("export LATCHKEY_URL='" + redis.url(proxy) + "'; exec latchkey " +
                                command +
@@ -77,7 +78,7 @@ TEST_F(CliLeaseLoss, AnOutageOfAQuarterLeaseAtTheWorstMomentDisturbsNothing) {
     EXPECT_EQ(wrapper->read_line(1s), std::nullopt);
     proxy.heal();
     EXPECT_EQ(wrapper->read_line(2s), std::nullopt);
-    wrapper->write("\n");
+    wrapper->close_input();
     EXPECT_EQ(wrapper->wait(), 0);
 }
 
@@ -91,7 +92,7 @@ TEST_F(CliLeaseLoss, AForcedUnlockAdmitsNobodyUntilTheGroupIsGone) {
 TEST_F(CliLeaseLoss, ALossThatShowsOnlyAtTheReleaseIsReported) {
     start("lock x --lease 1h");
     redis.command({"FLUSHALL"});
-    wrapper->write("\n");
+    wrapper->close_input();
     EXPECT_EQ(wrapper->wait(), 75);
 }
 

@@ -74,7 +74,7 @@ TEST_F(CliCommand, GetsTheSignalsSentToTheWrapperAndKeepsTheLockMeanwhile) {
         ASSERT_EQ(wrapper.read_line(), name);
     }
     EXPECT_TRUE(client.mutex("x").is_locked());
-    wrapper.write("\n");
+    wrapper.close_input();
     EXPECT_EQ(wrapper.wait(), 5);
 }
 
