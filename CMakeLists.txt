@@ -71,6 +71,11 @@ if(LATCHKEY_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
 
+# The shared library's position-independent code could not use the same precompiled headers.
+if(LATCHKEY_BUILD_TESTS AND NOT LATCHKEY_BUILD_SHARED AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  include(cmake/Precompile.cmake)
+endif()
+
 if(LATCHKEY_INSTALL)
   include(cmake/Install.cmake)
   if(PROJECT_IS_TOP_LEVEL)

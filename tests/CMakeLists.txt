@@ -2,14 +2,28 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 find_library(FAKETIME_LIBRARY NAMES libfaketimeMT.so.1 PATH_SUFFIXES faketime REQUIRED)
 
-# latchkey_add_tests(<executable> <source>...)
-# Each test runs in a process of its own. Sources may include "support/..." and the headers in src/.
-function(latchkey_add_tests name)
-  add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE latchkey_test_support GTest::gtest_main)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 120 LABELS ${name}
+add_library(test_cases INTERFACE)
+target_link_libraries(test_cases INTERFACE GTest::gtest_main)
+target_compile_options(test_cases INTERFACE -O0) # optimising them takes longer than it saves
+
+function(discover_tests name filter)
+  gtest_discover_tests(${name} TEST_FILTER ${filter}
+    DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 120 LABELS ${name} ${ARGN}
       ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=1073741824) # see support/forked.cpp
+endfunction()
+
+# latchkey_add_tests(<executable> <source>... [ALONE <gtest filter>])
+# Each test runs in a process of its own. Sources may include "support/..." and the headers in src/.
+# ALONE is for tests whose load does not ease when they fall behind: nothing runs beside them.
+function(latchkey_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" ALONE "")
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE latchkey_test_support test_cases)
+  discover_tests(${name} "*-${arg_ALONE}")
+  if(arg_ALONE)
+    discover_tests(${name} ${arg_ALONE} RUN_SERIAL TRUE)
+  endif()
 endfunction()
 
 # latchkey_run_on_topologies(<executable> <shards> <gtest filter>)

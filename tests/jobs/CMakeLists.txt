@@ -10,7 +10,8 @@ latchkey_add_tests(job_tests
   plan_test.cpp
   replicas_test.cpp
   retry_test.cpp
-  scheduler_test.cpp)
+  scheduler_test.cpp
+  ALONE "*200Jobs*")
 target_compile_definitions(job_tests PRIVATE
   FAKETIME_LIBRARY="${FAKETIME_LIBRARY}" REPLICA_PROGRAM="$<TARGET_FILE:job_replica>")
 add_dependencies(job_tests job_replica)

@@ -185,8 +185,8 @@ TEST_F(Replicas, H27NeverOverlapALongJobAndRecordItsSkippedTicksAndItsDeath) {
     service = {.schedule = "200ms", .work = "1h"};
     start(0);
     const Step first = next("start");
-    for (int restarts = 0; restarts < 4; ++restarts) {
-        start(1 + restarts % 2U);
+    for (std::size_t restarts = 0; restarts < 4; ++restarts) {
+        start(1 + restarts % 2);
     }
     ASSERT_TRUE(eventually([&] {
         const auto history = observer.history("0");
