@@ -15,6 +15,12 @@
 namespace latchkey::redis {
 namespace {
 
+/// OpenSSL would free its state at exit, while we still send releases. The first to use it decides
+/// that, so this runs before the program's own static objects are made.
+[[gnu::constructor(101)]] void keep_openssl_through_exit() {
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
+}
+
 std::string take_error() {
     const unsigned long code = ERR_get_error();
     ERR_clear_error();
@@ -143,8 +149,6 @@ private:
 } // namespace
 
 Tls::Tls(TlsOptions options) : options_{std::move(options)} {
-    // Releases are still sent while the program exits.
-    OPENSSL_init_ssl(OPENSSL_INIT_NO_ATEXIT, nullptr);
     context_ = {SSL_CTX_new(TLS_client_method()), SSL_CTX_free};
     SSL_CTX* const context = context_.get();
     if (context == nullptr) {

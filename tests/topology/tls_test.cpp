@@ -180,6 +180,13 @@ TEST(Tls, IsSuggestedWhenAPlainClientMeetsATlsPort) {
     EXPECT_TRUE(mentions(message_of<Error>([&] { client.ping(); }), "rediss://"));
 }
 
+TEST(Tls, StillReleasesAtTheExitOfAProgramThatUsedOpenSslFirst) {
+    const Replicated redis{{.tls = true}};
+    Process program{{OPENSSL_USER_PROGRAM, redis.url()}, {.capture_errors = false}};
+    EXPECT_EQ(program.wait(), 0);
+    EXPECT_TRUE(Client{redis.url()}.mutex("orders").try_acquire_for(patience));
+}
+
 TEST(Tls, ReachesSentinelsAndTheServersThatTheyName) {
     Sentinels sentinels{{.replicas = 1, .tls = true}};
     auto lease = Client{sentinels.url()}.mutex("orders", lasting).acquire();
