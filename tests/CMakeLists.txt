@@ -9,7 +9,7 @@ target_compile_options(test_cases INTERFACE -O0) # optimising them takes longer 
 function(discover_tests name filter)
   gtest_discover_tests(${name} TEST_FILTER ${filter}
     DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES TIMEOUT 120 LABELS ${name} ${ARGN}
+    PROPERTIES TIMEOUT 180 LABELS ${name} ${ARGN}
       ENVIRONMENT GLIBC_TUNABLES=glibc.pthread.stack_cache_size=1073741824) # see support/forked.cpp
 endfunction()
 

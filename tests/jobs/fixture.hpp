@@ -30,7 +30,10 @@ public:
         const std::scoped_lock lock{mutex_};
         return items_;
     }
-    [[nodiscard]] std::size_t size() const { return items().size(); }
+    [[nodiscard]] std::size_t size() const {
+        const std::scoped_lock lock{mutex_};
+        return items_.size();
+    }
     [[nodiscard]] bool reaches(std::size_t count) const {
         return eventually([&] { return size() >= count; });
     }

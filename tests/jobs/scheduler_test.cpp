@@ -238,6 +238,9 @@ TEST_F(Schedulers, KeepOnlyTheLatestRecordsAndTheStartOfALongError) {
     Scheduler jobs = replica();
     jobs.add("job", one_tick, [&] { throw std::runtime_error{error}; },
              {.retry = {.attempts = 120, .delay = 0s}});
+    for (std::size_t attempts = 1; attempts <= 120; ++attempts) {
+        ASSERT_TRUE(events.reaches(attempts));
+    }
     ASSERT_TRUE(comes_to_report("attempt 120 failed"));
     const auto history = jobs.history("job");
     ASSERT_EQ(history.size(), job_history_size);

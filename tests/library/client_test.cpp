@@ -130,11 +130,12 @@ TEST(Client, DropsIdleConnectionsThatHaveDiedSilently) {
             return proxy.open_connections(link) == 0 || proxy.accepted_connections() > before;
         }));
         proxy.heal();
-        EXPECT_TRUE(client.mutex("orders").acquire().release());
+        Lease lease = client.mutex("orders").acquire(); // an idle client would not reconnect
         EXPECT_TRUE(eventually([&] {
             const auto open = proxy.open_connections(link);
             return open > 0 && open <= redis.primaries();
         }));
+        EXPECT_TRUE(lease.release());
     }
 }
 

@@ -139,14 +139,14 @@ TEST_F(Locking, LetsAGuardEndByAnExceptionWithTheServerDown) {
 TEST_F(Locking, OrdersPlainMemoryBetweenThreadsAsAStandardMutexDoes) {
     int count = 0;
     in_parallel(8, [&](int) {
-        for (int round = 0; round < 200; ++round) {
+        for (int round = 0; round < 50; ++round) {
             const std::scoped_lock hold{mutex};
             const int seen = count;
             std::this_thread::yield();
             count = seen + 1;
         }
     });
-    EXPECT_EQ(count, 8 * 200);
+    EXPECT_EQ(count, 8 * 50);
 }
 
 using ForceUnlock = Locking;

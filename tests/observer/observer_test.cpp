@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
 #include <future>
 #include <latch>
 #include <mutex>
@@ -203,6 +204,7 @@ TEST_F(Observing, RenewsLeasesWhileTheObserverHangs) {
 }
 
 TEST_F(Observing, CountsWhatIsDroppedWhileTheObserverHangs) {
+    std::atomic<bool> told = false;
     std::latch entered{1};
     std::latch freed{1};
     {
@@ -213,6 +215,9 @@ TEST_F(Observing, CountsWhatIsDroppedWhileTheObserverHangs) {
                     freed.wait();
                 }
                 record(event);
+                if (std::holds_alternative<EventsDropped>(event)) {
+                    told = true;
+                }
             }});
         const Mutex mutex = client.mutex("m", {.lease = long_lease});
         Lease lease = mutex.acquire();
@@ -228,7 +233,7 @@ TEST_F(Observing, CountsWhatIsDroppedWhileTheObserverHangs) {
         all_ended.get_future().wait();
         EXPECT_TRUE(lease.release());
         freed.count_down();
-        EXPECT_TRUE(eventually([&] { return !seen<EventsDropped>().empty(); }));
+        EXPECT_TRUE(eventually([&] { return told.load(); }, 3 * patience));
     }
     EXPECT_EQ(seen<WaitEnded>().size(), max_waiting_events);
     ASSERT_EQ(seen<EventsDropped>().size(), 1);

@@ -35,8 +35,8 @@ std::string replaced(std::string text, const Relay::Replacements& replacements) 
 }
 
 Relay::Relay(std::uint16_t target, const Certificates* tls)
-    : wake_{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "open an eventfd")}, tls_{tls},
-      target_{target} {
+    : wake_{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "open an eventfd")},
+      tls_{tls != nullptr ? load_identity(*tls) : nullptr}, target_{target} {
     thread_ = std::jthread{[this](const std::stop_token& stop) { run(stop); }};
 }
 
@@ -73,7 +73,7 @@ void Relay::run(const std::stop_token& stop) {
         if (auto caller = listener_.accept(); caller.is_open()) {
             connections_.push_back({std::move(caller), Stream::connect(target_)});
             if (tls_) {
-                connections_.back().tls.emplace(*tls_);
+                connections_.back().tls.emplace(tls_);
             }
         }
         for (auto& connection : connections_) {

@@ -54,7 +54,7 @@ private:
 
     Listener listener_;
     testing::Descriptor wake_;
-    const Certificates* tls_;
+    TlsIdentity tls_;
     std::mutex mutex_;
     std::uint16_t target_;
     std::vector<std::string> stalled_marks_;

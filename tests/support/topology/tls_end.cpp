@@ -17,17 +17,16 @@ std::string drain(int (*read)(Source*, void*, std::size_t, std::size_t*), Source
     return all;
 }
 
-SSL* new_session(const Certificates& certificates) {
-    const std::unique_ptr<SSL_CTX, decltype(&SSL_CTX_free)> context{
-        SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
-    SSL_CTX_use_certificate_chain_file(context.get(), certificates.server_cert().c_str());
-    SSL_CTX_use_PrivateKey_file(context.get(), certificates.server_key().c_str(), SSL_FILETYPE_PEM);
-    return SSL_new(context.get());
-}
-
 } // namespace
 
-TlsEnd::TlsEnd(const Certificates& certificates) : session_{new_session(certificates), SSL_free} {
+TlsIdentity load_identity(const Certificates& certificates) {
+    TlsIdentity context{SSL_CTX_new(TLS_server_method()), SSL_CTX_free};
+    SSL_CTX_use_certificate_chain_file(context.get(), certificates.server_cert().c_str());
+    SSL_CTX_use_PrivateKey_file(context.get(), certificates.server_key().c_str(), SSL_FILETYPE_PEM);
+    return context;
+}
+
+TlsEnd::TlsEnd(const TlsIdentity& identity) : session_{SSL_new(identity.get()), SSL_free} {
     SSL_set_bio(session_.get(), BIO_new(BIO_s_mem()), BIO_new(BIO_s_mem()));
     SSL_set_accept_state(session_.get());
 }

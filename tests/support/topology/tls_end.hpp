@@ -5,14 +5,19 @@
 #include <memory>
 #include <string>
 
+struct ssl_ctx_st;
 struct ssl_st;
 
 namespace latchkey::test {
 
+/// What connections share. Loading it takes milliseconds of processor time.
+using TlsIdentity = std::shared_ptr<ssl_ctx_st>;
+[[nodiscard]] TlsIdentity load_identity(const Certificates& certificates);
+
 /// The server's side of one TLS connection, with no socket.
 class TlsEnd {
 public:
-    explicit TlsEnd(const Certificates& certificates);
+    explicit TlsEnd(const TlsIdentity& identity);
 
     [[nodiscard]] std::string decrypt(const std::string& received);
 
