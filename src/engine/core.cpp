@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <cstdlib>
 #include <list>
@@ -26,6 +27,7 @@ struct Process {
     std::list<redis::Loop::Guard> held_for_ever;
 
     static Process& instance();
+    static inline std::atomic<bool> exists = false;
 };
 
 void before_fork() {
@@ -53,22 +55,36 @@ void after_fork_in_child() {
     process.mutex.unlock();
 }
 
-void at_exit() {
-    Process& process = Process::instance();
-    std::unique_lock lock{process.mutex};
+void drain_all(Process& process) {
     for (Engine& engine : process.engines) {
         engine.drain();
     }
+}
+
+void at_exit() {
+    Process& process = Process::instance();
+    std::unique_lock lock{process.mutex};
+    drain_all(process);
     for (const Engine& engine : process.engines) {
         engine.flush_events();
     }
     process.ended.wait(lock, [&] { return process.ending == 0; });
 }
 
+/// Static objects that are older than the first engine end after `at_exit`, and may hold leases.
+[[gnu::destructor(101)]] void after_static_objects() {
+    if (Process::exists) {
+        Process& process = Process::instance();
+        const std::scoped_lock lock{process.mutex};
+        drain_all(process);
+    }
+}
+
 Process& Process::instance() {
     static Process* const process = [] {
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
         static_cast<void>(std::atexit(at_exit));
+        exists = true;
         return new Process;
     }();
     return *process;

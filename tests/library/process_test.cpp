@@ -121,6 +121,18 @@ TEST_P(Hold, IsReleasedWhenItsProgramExitsAtOnceAndHasToReconnectFirst) {
     EXPECT_TRUE(lock.try_acquire_for(patience));
 }
 
+TEST_P(Hold, IsReleasedFromStaticStorageWhenItsProgramExitsWithTheClientAlive) {
+    auto& proxy = redis.add_proxy();
+    Worker holder{redis.url(proxy), long_lease};
+    holder.ask("acquire " + GetParam());
+    holder.ask("move_to_static_storage");
+    proxy.delay_replies(100ms);
+    proxy.cut();
+    holder.tell("drop_and_exit");
+    EXPECT_EQ(holder.wait(), 0);
+    EXPECT_TRUE(lock.try_acquire_for(patience));
+}
+
 TEST_P(Hold, DoesNotKeepItsProgramFromExitingWithTheServerDown) {
     Worker holder{redis.url(), long_lease};
     holder.ask("acquire " + GetParam());

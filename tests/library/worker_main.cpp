@@ -50,6 +50,8 @@ std::string await_own_signal() {
     return yes_or_no(sigwait(&wanted, &taken) == 0);
 }
 
+Lease static_lease;
+
 class Orders {
 public:
     Orders(const std::string& url, Duration lease) : client_{url}, length_{lease} {}
@@ -137,6 +139,11 @@ private:
          [this]() -> std::string {
              lease_ = {};
              std::exit(0); // NOLINT(concurrency-mt-unsafe): skips the client's destructor
+         }},
+        {"move_to_static_storage",
+         [this] {
+             static_lease = std::move(lease_);
+             return "done";
          }},
         {"increment", [this] { return increment(); }},
         {"arrive", [this] { return arrive(); }},
