@@ -11,6 +11,8 @@ constexpr std::size_t max_remembered = 8;
 constexpr Span cluster_warm_up = std::chrono::seconds{2};
 /// By default neither Sentinel nor a cluster promotes a replica that has been away for half of it.
 constexpr Span longest_absence = std::chrono::minutes{10};
+/// After so long without a `WAIT`, a replica that was behind gets its full time again.
+constexpr Span longest_memory = std::chrono::seconds{10};
 
 } // namespace
 
@@ -56,12 +58,21 @@ void Primary::observe(const Vitals& vitals, Instant now) {
 
 void Primary::observe_wait(int acknowledged, Instant now) {
     acknowledged_ = acknowledged;
-    if (acknowledged >= unmet_.replicas) {
+    if (acknowledged >= unmet_.replicas || last_wait_ < now - longest_memory) {
         unmet_ = {};
     }
     if (acknowledged < current_.confirmations && unmet_.replicas != current_.confirmations) {
         unmet_ = {.replicas = current_.confirmations, .since = now};
     }
+    last_wait_ = now;
+}
+
+// WAIT holds up the connection, so it is short, and is repeated. It grows for a replica that is
+// far, but does not run past the time when work may go on without that one.
+Span Primary::next_wait(Span waited) const {
+    using namespace std::chrono_literals;
+    const Span wanted = has_stragglers() ? std::min(waited, longest_shortage - waited) : waited;
+    return lists_too_few() ? 100ms : std::clamp<Span>(wanted, 250ms, 1s);
 }
 
 void Primary::accept_shortage(Instant now) {

@@ -31,11 +31,8 @@ public:
         return settings_.replicas.value_or(current_.confirmations);
     }
     [[nodiscard]] bool lists_too_few() const { return short_since_ != never; }
-    /// The latest `WAIT` reached a majority, but not all.
-    [[nodiscard]] bool has_stragglers() const {
-        return !settings_.replicas && majority() <= acknowledged_ &&
-               acknowledged_ < current_.confirmations;
-    }
+    /// The timeout of the next `WAIT`, when they have been falling short for this long.
+    [[nodiscard]] Span next_wait(Span waited) const;
     [[nodiscard]] bool has_long_been_short(Instant now) const {
         return short_since_ <= now - longest_shortage || has_long_had_stragglers(now);
     }
@@ -71,6 +68,11 @@ private:
 
     /// With the primary itself, this many make one.
     [[nodiscard]] int majority() const { return (listed_ + 1) / 2; }
+    /// The latest `WAIT` reached a majority, but not all.
+    [[nodiscard]] bool has_stragglers() const {
+        return !settings_.replicas && majority() <= acknowledged_ &&
+               acknowledged_ < current_.confirmations;
+    }
     [[nodiscard]] bool has_long_had_stragglers(Instant now) const {
         return has_stragglers() && unmet_.replicas == current_.confirmations &&
                unmet_.since <= now - longest_shortage;
@@ -85,6 +87,7 @@ private:
     /// It outlasts `accept_shortage`, so that a replica which only seemed to be back costs no
     /// pause.
     Unmet unmet_;
+    Instant last_wait_ = Instant::min();
     Instant short_since_ = never;
     Instant missing_since_ = never;
     Instant last_loading_ = Instant::min();

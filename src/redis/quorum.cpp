@@ -10,14 +10,9 @@ Quorum::Quorum(const Session& session, const Link& link, Primary& primary, Event
     : session_{session}, link_{link}, primary_{primary}, events_{std::move(events)},
       witnesses_{session, link.locator()} {}
 
-// WAIT holds up the connection, so it is short, and is repeated. It grows for a replica that is
-// far, if there is no majority without it.
 void Quorum::await_replicas() {
-    using namespace std::chrono_literals;
     const Span waited = Clock::now() - std::min(unconfirmed_since_, Clock::now());
-    const Span longest = primary_.has_stragglers() ? 250ms : Span{1s};
-    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(
-        primary_.lists_too_few() ? 100ms : std::clamp<Span>(waited, 250ms, longest));
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(primary_.next_wait(waited));
     ++waits_in_flight_;
     link_.connection()->add(
         encode({"WAIT", std::to_string(primary_.confirmations()), std::to_string(timeout.count())}),

@@ -98,10 +98,29 @@ TEST_F(ObservedPrimary, PausesOnlyOnceForAReplicaThatSeemsToBeBack) {
     primary.observe_wait(1, start);
     primary.accept_shortage(start + 2s);
     primary.observe_wait(1, start + 2s);
+    observe(with_offsets({9, 9}), 7s);
+    EXPECT_FALSE(primary.has_long_been_short(start + 7s));
+    primary.observe_wait(1, start + 7s);
+    EXPECT_TRUE(primary.has_long_been_short(start + 7s));
+}
+
+TEST_F(ObservedPrimary, GivesAReplicaItsFullTimeAgainAfterAQuietSpell) {
+    observe(with_offsets({9, 1}));
+    primary.observe_wait(1, start);
+    primary.accept_shortage(start + 2s);
     observe(with_offsets({9, 9}), 1min);
-    EXPECT_FALSE(primary.has_long_been_short(start + 1min));
     primary.observe_wait(1, start + 1min);
-    EXPECT_TRUE(primary.has_long_been_short(start + 1min));
+    EXPECT_FALSE(primary.has_long_been_short(start + 1min + 1s));
+    EXPECT_TRUE(primary.has_long_been_short(start + 1min + 2s));
+}
+
+TEST_F(ObservedPrimary, WaitsLongEnoughForAFarReplicaBesideANearOneWithinThePause) {
+    observe(with_offsets({9, 9}));
+    primary.observe_wait(1, start);
+    EXPECT_EQ(primary.next_wait(0s), 250ms);
+    EXPECT_EQ(primary.next_wait(1s), 1s);
+    EXPECT_EQ(primary.next_wait(1500ms), 500ms);
+    EXPECT_EQ(primary.next_wait(3s), 250ms);
 }
 
 TEST_F(ObservedPrimary, NeverDoesWithLessThanAMajority) {
