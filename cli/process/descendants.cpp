@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <new>
 #include <string>
 #include <utility>
 #include <vector>
@@ -64,7 +65,7 @@ bool Descendants::end_with(int signal) noexcept {
 }
 
 // Parents go first, so that none acts on a child's death.
-void Descendants::kill_all_groups() const noexcept {
+void Descendants::kill_all_groups() const noexcept try {
     std::vector<pid_t> family{::getpid()};
     for (std::size_t next = 0; next < family.size(); ++next) {
         family.append_range(children_of(family[next]));
@@ -74,6 +75,8 @@ void Descendants::kill_all_groups() const noexcept {
             ::killpg(group, SIGKILL);
         }
     }
+} catch (const std::bad_alloc&) {
+    return; // `end_with` still comes to each group in turn
 }
 
 pid_t Descendants::group_to_end(pid_t process) const noexcept {

@@ -17,7 +17,8 @@ namespace latchkey::cli {
 /// its own, so what is sent to the wrapper's or the command's misses it. It exits once every
 /// process of the command is gone.
 ///
-/// It is a fork of a process with threads, so nothing that it calls may allocate, lock or throw.
+/// It is a fork of a process with threads, so nothing that it calls may lock or throw. `fork`
+/// leaves the allocator usable, but no step may depend on getting memory.
 class Watchdog {
 public:
     /// `channel` is the watchdog's end. Without `job`, no signal or stop is passed on.
