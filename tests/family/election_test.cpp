@@ -85,7 +85,7 @@ TEST_F(Elections, ReplaceAKilledLeaderAndTellTheirWatchers) {
 
 TEST_F(Elections, TellALeaderThatIsCutOffOrDeposedBeforeTheNextIsElected) {
     auto& proxy = redis.add_proxy();
-    const auto cut_off = redis.client(proxy).election("primary", brief).campaign("cut off");
+    const auto cut_off = redis.client(proxy).election("primary", wide_margin).campaign("cut off");
     const std::stop_token lost = cut_off.stop_token();
     proxy.swallow();
     Leadership deposed = mine.campaign("deposed");

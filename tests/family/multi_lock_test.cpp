@@ -174,7 +174,7 @@ TEST_F(ManyLocks, FreesEveryNameWhenItsProcessIsKilledOrCutOff) {
     doomed.reset();
 
     auto& proxy = redis.add_proxy();
-    const Lease cut_off = redis.client(proxy).multi_lock(names, brief).acquire();
+    const Lease cut_off = redis.client(proxy).multi_lock(names, wide_margin).acquire();
     proxy.swallow();
     const Lease successor = other.mutex("c").acquire();
     EXPECT_TRUE(cut_off.stop_token().stop_requested());

@@ -82,7 +82,7 @@ TEST_F(SharedLock, DoesNotLetALivingReaderKeepAKilledOneAlive) {
 
 TEST_F(SharedLock, TellsAReaderThatIsCutOffBeforeAWriterEnters) {
     auto& proxy = redis.add_proxy();
-    const Lease reader = redis.client(proxy).shared_mutex("catalog", brief).acquire_shared();
+    const Lease reader = redis.client(proxy).shared_mutex("catalog", wide_margin).acquire_shared();
     const std::stop_token lost = reader.stop_token();
     proxy.swallow();
     const Lease writer = theirs.acquire();

@@ -135,7 +135,7 @@ TEST_F(RemoteParty, LosesTheActionsLeaseBeforeTheOthersAreBroken) {
         proxy.heal();
     };
     EXPECT_THROW(
-        client.barrier("step", 2, {.action = action, .lease = short_lease}).arrive_and_wait(),
+        client.barrier("step", 2, {.action = action, .lease = wide_margin.lease}).arrive_and_wait(),
         Broken);
 }
 

@@ -27,6 +27,9 @@ using namespace std::chrono_literals;
 /// Quick to run out, yet long enough to be renewed on a loaded machine.
 inline constexpr std::chrono::milliseconds short_lease = 1s;
 
+/// Its margin, 150 ms, lets a loaded machine tell the holder of a loss before the next grant.
+inline constexpr HoldOptions wide_margin{.lease = 3s};
+
 /// Outlasts every wait of a test, so it is not expiry that makes a test with this lease pass.
 inline constexpr std::chrono::milliseconds long_lease = 5min;
 

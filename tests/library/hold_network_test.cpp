@@ -36,7 +36,7 @@ TEST_P(Hold, SurvivesACutThatSpansARenewal) {
 
 TEST_P(Hold, IsLostBeforeTheNextGrantWhenItsTrafficIsSwallowed) {
     auto& proxy = redis.add_proxy();
-    const auto cut_off = lock_of(redis.client(proxy), brief).acquire();
+    const auto cut_off = lock_of(redis.client(proxy), wide_margin).acquire();
     proxy.swallow();
     const auto successor = lock.acquire();
     EXPECT_TRUE(cut_off.stop_token().stop_requested());
